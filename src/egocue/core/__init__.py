@@ -1,0 +1,1 @@
+"""The types that cross packages, settings and errors. Imports nothing else of egocue."""

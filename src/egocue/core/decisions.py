@@ -1,0 +1,79 @@
+"""What passes between the stages of a step, and what comes out of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from egocue.core.memories import Entry, Note
+
+HintKind = Literal["recall", "intent", "procedure"]
+HintStatus = Literal["proposed", "delivered", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A cue that matches the scene, with what the graph walk found around it."""
+
+    note: Note
+    score: float
+    """How well the scene matches, from 0 to 1. A match of 0.5 is good enough to speak."""
+    seen: str
+    """The thing in the scene that matched."""
+    evidence: tuple[Entry, ...]
+    path: tuple[str, ...] = ()
+    superseded_by: Note | None = None
+    enabled_by: Note | None = None
+    commonness: float = 0.0
+    """The share of the wearer's episodes that mention the thing seen."""
+    in_view_since_said: bool = False
+
+    @property
+    def kind(self) -> HintKind:
+        return "intent" if self.note.kind == "request" else "recall"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A stage's ruling on one candidate."""
+
+    candidate: Candidate
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """One thing said to the wearer. `memory` is the note behind it, and `trace` the path from scene to decision."""
+
+    id: str
+    time: datetime
+    kind: HintKind
+    text: str
+    evidence: tuple[str, ...]
+    memory: str
+    trace: tuple[str, ...] = ()
+    t: float = 0.0
+    """Seconds from the start of the source."""
+    status: HintStatus = "proposed"
+
+
+@dataclass(frozen=True, slots=True)
+class Understanding:
+    """What egocue made of the wearer's words. `id` is the entry that holds them."""
+
+    id: str
+    kind: str
+    summary: str
+    triggers: tuple[str, ...] = ()
+    question: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The outcome of one step: a hint or silence, the reason, and the candidates that were held back."""
+
+    time: datetime
+    reason: str
+    hint: Hint | None = None
+    held: tuple[Verdict, ...] = ()
+    understood: Understanding | None = None

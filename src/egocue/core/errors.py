@@ -1,0 +1,17 @@
+"""Errors whose message is fit to show as it is."""
+
+
+class EgocueError(Exception):
+    """The base of every error that egocue raises on purpose."""
+
+
+class InputError(EgocueError):
+    """A file, text or setting cannot be used. The message names the place and the cause."""
+
+
+class StoreError(EgocueError):
+    """The wearer's store cannot be opened or written."""
+
+
+class ModelError(EgocueError):
+    """A model is missing or cannot be loaded."""

@@ -1,0 +1,46 @@
+"""What goes into `Assistant.step`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from egocue.core.memories import Vectors
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Observation:
+    """What is in view now: a narration of what is being done, or the embedded views of one frame."""
+
+    text: str = ""
+    views: Vectors | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scene:
+    """A frame worth remembering, with its caption. It may arrive after `seen_at`, as captions are slow."""
+
+    caption: str
+    views: Vectors
+    seen_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """The wearer's own words."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """Time has passed, and nothing else."""
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Whether a hint reached the wearer. Only a delivered hint is spent."""
+
+    hint_id: str
+    delivered: bool = True
+
+
+Event = Observation | Scene | Utterance | Tick | Receipt

@@ -1,0 +1,12 @@
+"""The largest inputs that egocue takes. Past one, it refuses at once."""
+
+ENTRY_CHARS = 20_000
+ID_CHARS = 200
+QUERY_CHARS = 2_000
+LINE_CHARS = 1_000_000
+FILE_BYTES = 512 * 2**20
+JSON_DEPTH = 32
+FRAME_PIXELS = 8192 * 8192
+SOURCE_SECONDS = 7 * 24 * 3600
+HINT_CHARS = 300
+HINT_EVIDENCE = 5

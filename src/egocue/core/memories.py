@@ -1,0 +1,116 @@
+"""What is remembered. Every time is timezone-aware, in UTC."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+Source = Literal["history", "told", "seen"]
+NoteKind = Literal["lesson", "rule", "request", "dormant", "state", "ending", "change"]
+Relation = Literal["supersedes", "repeats", "amends", "enables"]
+
+CUE_KINDS = ("lesson", "rule", "request", "dormant")
+
+
+def short_id(prefix: str, *parts: object) -> str:
+    """An id made from content, so that the same input always gets the same one."""
+    digest = hashlib.sha256("\x1f".join(map(str, parts)).encode()).hexdigest()
+    return f"{prefix}-{digest[:12]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One episode: something written, said or seen at one time."""
+
+    id: str
+    time: datetime
+    text: str
+    source: Source = "history"
+
+    @classmethod
+    def create(cls, time: datetime, text: str, source: Source = "history") -> "Entry":
+        return cls(short_id("e", time.timestamp(), text), time, text, source)
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """The local weekdays (Monday is 0) and the ranges of minutes in the day at which a note holds. Empty means all."""
+
+    wording: str
+    days: tuple[int, ...] = ()
+    minutes: tuple[tuple[int, int], ...] = ()
+
+    def holds(self, local: datetime) -> bool:
+        minute = local.hour * 60 + local.minute
+        in_hours = any(
+            start <= minute < end if start < end else not end <= minute < start for start, end in self.minutes
+        )
+        return (not self.days or local.weekday() in self.days) and (not self.minutes or in_hours)
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What a passage of an entry means. One of the `CUE_KINDS` that has a trigger is a cue.
+
+    Triggers, reason, advice and subject are the wearer's own words, cut from `text`.
+    """
+
+    id: str
+    entry: str
+    time: datetime
+    text: str
+    kind: NoteKind
+    confidence: float = 1.0
+    triggers: tuple[str, ...] = ()
+    reason: str = ""
+    advice: str = ""
+    subject: str = ""
+    schedule: Schedule | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """The note `source` supersedes, repeats, amends or enables the note `target`, from `time` on."""
+
+    source: str
+    target: str
+    relation: Relation
+    time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Something lasting: stated by the wearer, or a routine consolidated from repeated episodes."""
+
+    id: str
+    kind: Literal["stated", "routine"]
+    text: str
+    evidence: tuple[str, ...]
+    since: datetime
+    learnt: datetime
+    until: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """A request. It is `done` once its reminder was delivered, and `closed` if later words ended it."""
+
+    id: str
+    goal: str
+    status: Literal["pending", "done", "closed"]
+    triggers: tuple[str, ...]
+    evidence: tuple[str, ...]
+    time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Recollection:
+    """A search result, with the later entry that superseded it, if any."""
+
+    entry: Entry
+    score: float
+    superseded_by: str | None = None

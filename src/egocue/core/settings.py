@@ -1,0 +1,97 @@
+"""Settings, read from `settings.toml` in the wearer's home."""
+
+import os
+import tomllib
+from datetime import tzinfo
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from egocue.core.errors import InputError
+from egocue.core.text_files import read_text
+from egocue.core.times import system_zone
+
+SETTINGS_FILE = "settings.toml"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ModelSettings(_Section):
+    """Each model is a Hugging Face name or a local folder."""
+
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reader: str = "sentence-transformers/all-mpnet-base-v2"
+    image_encoder: str = "google/siglip2-base-patch16-224"
+    captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    threads: int = Field(default=0, ge=0, le=1024)
+
+
+class PerceptionSettings(_Section):
+    frames_per_second: float = Field(default=1.0, gt=0, le=60)
+    captions: bool = True
+    caption_seconds: float = Field(default=15.0, ge=0)
+
+
+class PolicySettings(_Section):
+    min_score: float = Field(default=0.5, ge=0, le=1)
+    occasion_hours: float = Field(default=4.0, ge=0, le=24 * 366)
+    gap_seconds: float = Field(default=8.0, ge=0, le=24 * 3600)
+    hints_per_hour: int = Field(default=6, ge=0)
+
+
+class StageSettings(_Section):
+    """Replacements for the stages, each as `module:Class`."""
+
+    retriever: str | None = None
+    filter: str | None = None
+    gate: str | None = None
+    wording: str | None = None
+    captioner: str | None = None
+
+
+class Settings(_Section):
+    timezone: str | None = None
+    models: ModelSettings = ModelSettings()
+    perception: PerceptionSettings = PerceptionSettings()
+    policy: PolicySettings = PolicySettings()
+    stages: StageSettings = StageSettings()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; give one such as 'Europe/London'") from None
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else system_zone()
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Settings":
+        try:
+            return cls.model_validate(tomllib.loads(read_text(Path(path))))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{path}: not valid TOML: {error}") from None
+        except ValidationError as error:
+            raise InputError(f"{path}: {first_fault(error)}") from None
+
+    @classmethod
+    def of_home(cls, home: Path) -> "Settings":
+        return cls.load(home / SETTINGS_FILE) if (home / SETTINGS_FILE).is_file() else cls()
+
+
+def first_fault(error: ValidationError) -> str:
+    """A validation error as one line that names the field."""
+    fault = error.errors()[0]
+    cause = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, fault['loc']))}: {cause}"
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("EGOCUE_HOME") or user_data_path("egocue", appauthor=False)).expanduser()

@@ -1,0 +1,1 @@
+"""Encoders, the note reader and the captioner, each loaded on first use."""

@@ -1,0 +1,51 @@
+"""The note reader: what kind of note a text is, which of its words matter, and how two notes relate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from egocue.core.errors import ModelError
+from egocue.core.memories import Vectors
+from egocue.core.progress import Progress, silent
+from egocue.models.hub import fingerprint
+from egocue.models.spans import KINDS, RELATIONS, ROLES, Span, ranked_spans
+from egocue.models.text_model import TextModel
+
+BACKBONE_FINGERPRINT = "87864417d9f3dd1c"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    kinds: dict[str, float]
+    """The probability of each kind."""
+    spans: dict[str, list[tuple[Span, float]]]
+    """For each role, the likeliest character ranges, with their log-odds against there being none."""
+
+
+class NoteReader:
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        if fingerprint(folder) != BACKBONE_FINGERPRINT:
+            raise ModelError(f"{folder}: the note reader's adapters fit sentence-transformers/all-mpnet-base-v2 only")
+        self._model = TextModel("reader", folder, threads)
+
+    def read(self, texts: Sequence[str], progress: Progress = silent) -> list[Reading]:
+        readings = {}
+        for position, encoding, (kinds, _, spans) in self._model.run(texts, "Compiling cues", progress):
+            logits = spans.reshape(len(spans), len(ROLES), 3)
+            readings[position] = Reading(
+                _probabilities(KINDS, kinds),
+                {role: ranked_spans(texts[position], encoding.offsets, logits[:, i], 3) for i, role in enumerate(ROLES)},
+            )
+        return [readings[position] for position in range(len(texts))]
+
+    def relate(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
+        """For each earlier and later text, the probability of each relation."""
+        odds = {at: _probabilities(RELATIONS, outputs[1]) for at, _, outputs in self._model.run(pairs, "", silent)}
+        return [odds[position] for position in range(len(pairs))]
+
+
+def _probabilities(labels: Sequence[str], logits: Vectors) -> dict[str, float]:
+    weights = np.exp(logits - logits.max())
+    return {label: round(float(share), 3) for label, share in zip(labels, weights / weights.sum(), strict=True)}

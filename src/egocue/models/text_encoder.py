@@ -1,0 +1,38 @@
+"""Sentence embeddings, and the screen that picks the entries worth a closer reading."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import load_file
+
+from egocue.core.memories import Vectors
+from egocue.core.progress import Progress, silent
+from egocue.models.hub import fingerprint
+from egocue.models.onnx_cache import SCREEN_WEIGHTS
+from egocue.models.text_model import TextModel
+
+
+class TextEncoder:
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        self.fingerprint = fingerprint(folder)
+        self._model = TextModel("text_encoder", folder, threads)
+
+    def encode(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
+        """A unit vector for each text, rounded as the store rounds it so that fresh and stored ones agree."""
+        distinct = list(dict.fromkeys(texts))
+        vectors = {distinct[at]: outputs[0] for at, _, outputs in self._model.run(distinct, "Indexing", progress)}
+        return np.array([vectors[text] for text in texts], np.float16).astype(np.float32)
+
+    def screen(self, vectors: Vectors) -> NDArray[np.bool_]:
+        """Which texts might be more than routine or small talk. With an encoder it was not trained on, all might."""
+        with safe_open(SCREEN_WEIGHTS, "numpy") as file:
+            trained_on = file.metadata()["encoder"]
+        if trained_on != self.fingerprint or not len(vectors):
+            return np.ones(len(vectors), np.bool_)
+        weights = load_file(SCREEN_WEIGHTS)
+        hidden = np.maximum(vectors @ weights["0.weight"].T + weights["0.bias"], 0)
+        passed: NDArray[np.bool_] = (hidden @ weights["2.weight"].T + weights["2.bias"])[:, 0] > 0
+        return passed

@@ -1,0 +1,89 @@
+"""Everyday things by all their names, and the categories that they fall under.
+
+`data/things.txt` is model-written general knowledge: `name, synonym | category, category`.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+import snowballstemmer
+
+THINGS = Path(__file__).parent / "data" / "things.txt"
+
+Stems = tuple[str, ...]
+
+_TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)*|[,.;:!?]")
+_VERB_FORM = re.compile(r"\w{3,}(ing|ed)")
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(c))
+    plain = re.sub(r"['\u2019]s$", "", plain)
+    # A verb form stays as it is: plating, boxed and peppered name no plate, box or pepper.
+    if _VERB_FORM.fullmatch(singular := plain.removesuffix("s")):
+        return singular
+    return str(snowballstemmer.stemmer("english").stemWord(re.sub(r"(?<=l)ves$|(?<=ni)ves$|(?<=[eo]a)ves$", "f", plain)))
+
+
+def words(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+def stems(text: str) -> Stems:
+    return tuple(map(_stem, words(text)))
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A thing named in a text: its usual name, and the words used, which are words `start` to `end` of the text."""
+
+    thing: str
+    words: str
+    start: int
+    end: int
+
+
+class Thesaurus:
+    def __init__(self, lines: list[str]) -> None:
+        rows = [[[n.strip() for n in side.split(",") if n.strip()] for side in line.split("|")] for line in lines]
+        self._things: dict[Stems, str] = {}
+        self._names: dict[str, list[str]] = {names[0]: names for names, _ in rows}
+        for names, _ in rows:
+            self._things.setdefault(stems(names[0]), names[0])
+        for names, _ in rows:
+            for name in names[1:]:
+                self._things.setdefault(stems(name), names[0])
+        self._members: dict[str, set[str]] = defaultdict(set)
+        for names, categories in rows:
+            for category in categories:
+                self._members[self._things.setdefault(stems(category), category)].add(names[0])
+        self._longest = max(map(len, self._things))
+
+    def mentions(self, text: str) -> list[Mention]:
+        """The longest name wins, so a coffee table is no coffee."""
+        tokens, stemmed = words(text), stems(text)
+        found, start = [], 0
+        while start < len(tokens):
+            for end in range(min(len(tokens), start + self._longest), start, -1):
+                if thing := self._things.get(stemmed[start:end]):
+                    found.append(Mention(thing, " ".join(tokens[start:end]), start, end))
+                    break
+            start = end
+        return found
+
+    def names(self, thing: str) -> list[str]:
+        return self._names.get(thing, [thing])
+
+    def members(self, category: str) -> set[str]:
+        """The things that are, or notably contain, this one."""
+        return self._members.get(category, set()) - {category}
+
+
+@cache
+def thesaurus() -> Thesaurus:
+    return Thesaurus([line for line in THINGS.read_text(encoding="utf-8").splitlines() if line.strip()])

@@ -1,0 +1,1 @@
+"""Turns files into entries and events: histories, narrations and video."""

@@ -1,0 +1,1 @@
+"""The stages of a decision: retriever, filter, gate and wording."""

@@ -1,0 +1,1 @@
+"""The assistant, and the drivers around its step."""

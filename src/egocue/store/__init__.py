@@ -1,0 +1,1 @@
+"""The wearer's SQLite file: every table, migration and transaction."""

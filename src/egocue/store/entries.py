@@ -1,0 +1,115 @@
+"""Episodes, with their vectors, their words and the entities that they mention."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from egocue.core.memories import Entry, Vectors
+from egocue.store.columns import moment, pack, seconds, unpack
+from egocue.store.database import Database, Row
+
+_SELECT = "SELECT id, entries.time, entries.text, source FROM entries"
+
+
+class Entries:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, entries: Sequence[Entry], vectors: Vectors, entities: Sequence[Iterable[str]]) -> None:
+        self._db.write_many(
+            "INSERT INTO entries (id, time, text, source, vector) VALUES (?, ?, ?, ?, ?)",
+            ((e.id, seconds(e.time), e.text, e.source, pack(v)) for e, v in zip(entries, vectors, strict=True)),
+        )
+        self._db.write_many(
+            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
+            ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),
+        )
+
+    def get(self, entry_id: str) -> Entry | None:
+        return next(iter(self._select("WHERE id = ?", entry_id)), None)
+
+    def find(self, time: datetime, text: str) -> Entry | None:
+        return next(iter(self._select("WHERE time = ? AND text = ?", seconds(time), text)), None)
+
+    def all(self) -> list[Entry]:
+        return self._select("ORDER BY time, key")
+
+    def count(self, as_of: datetime | None = None) -> int:
+        return int(self._db.value("SELECT count(*) FROM entries WHERE time <= ?", seconds(as_of)))
+
+    def vectors_after(self, key: int) -> tuple[list[Row], Vectors]:
+        """The key, id, time and routine of each entry stored after the one with this key, and their vectors."""
+        rows = self._db.rows("SELECT key, id, time, routine, vector FROM entries WHERE key > ? ORDER BY key", key)
+        return [row[:-1] for row in rows], unpack([row[-1] for row in rows])
+
+    def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
+        self._db.write_many("UPDATE entries SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
+
+    def with_words(self, phrases: Sequence[str], limit: int, as_of: datetime | None) -> list[Entry]:
+        """The best by BM25 that have any of the phrases. Each is quoted, so none is taken for FTS5 syntax."""
+        if not phrases:
+            return []
+        query = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
+        return self._select(
+            "JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ? AND time <= ? "
+            "ORDER BY rank, time DESC LIMIT ?",
+            query,
+            seconds(as_of),
+            limit,
+        )
+
+    def containing(self, fragment: str, limit: int, as_of: datetime | None) -> list[Entry]:
+        """For what FTS5 does not index as a word: emoji, and scripts written without spaces."""
+        return self._select(
+            "WHERE instr(text, ?) AND time <= ? ORDER BY time DESC LIMIT ?", fragment, seconds(as_of), limit
+        )
+
+    def mentioning(self, entity: str, limit: int, as_of: datetime | None) -> list[Entry]:
+        """Newest first."""
+        return self._select(
+            "JOIN mentions ON entry = id WHERE entity = ? AND mentions.time <= ? ORDER BY mentions.time DESC LIMIT ?",
+            entity,
+            seconds(as_of),
+            limit,
+        )
+
+    def mention_count(self, entity: str, as_of: datetime | None) -> int:
+        sql = "SELECT count(*) FROM mentions WHERE entity = ? AND time <= ?"
+        return int(self._db.value(sql, entity, seconds(as_of)))
+
+    def entities_of(self, entry_id: str) -> list[str]:
+        return [name for (name,) in self._db.rows("SELECT entity FROM mentions WHERE entry = ?", entry_id)]
+
+    def beside(self, entry_id: str) -> tuple[Entry | None, Entry | None]:
+        """The entries just before and just after this one in time."""
+        own = "(SELECT time, key FROM entries WHERE id = ?)"
+        before = self._select(f"WHERE (time, key) < {own} ORDER BY time DESC, key DESC LIMIT 1", entry_id)
+        after = self._select(f"WHERE (time, key) > {own} ORDER BY time, key LIMIT 1", entry_id)
+        return next(iter(before), None), next(iter(after), None)
+
+    def join_routines(self, firsts: dict[str, str]) -> None:
+        """Marks each entry as a repeat of an earlier one."""
+        self._db.write_many("UPDATE entries SET routine = ?2 WHERE id = ?1", firsts.items())
+
+    def routine_of(self, entry_id: str) -> str:
+        return str(self._db.value("SELECT routine FROM entries WHERE id = ?", entry_id) or entry_id)
+
+    def routines(self) -> list[str]:
+        """The first episode of each group of repeats."""
+        sql = "SELECT id FROM entries WHERE id IN (SELECT routine FROM entries) ORDER BY time, key"
+        return [first for (first,) in self._db.rows(sql)]
+
+    def in_routine(self, first: str, as_of: datetime | None) -> list[Entry]:
+        return self._select("WHERE (id = ?1 OR routine = ?1) AND +time <= ?2 ORDER BY time", first, seconds(as_of))
+
+    def erase(self, ids: Sequence[str]) -> None:
+        for entry_id in ids:
+            # A routine outlives its first episode: the next one takes over.
+            repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id != entry_id]
+            self.join_routines({repeat: repeats[0] for repeat in repeats[1:]})
+        self._db.rows("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        self._db.rows("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
+
+    def _select(self, clauses: str, *parameters: object) -> list[Entry]:
+        rows = self._db.rows(f"{_SELECT} {clauses}", *parameters)
+        return [Entry(entry_id, moment(time), text, source) for entry_id, time, text, source in rows]

@@ -1,0 +1,66 @@
+"""The persistent log of interventions."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from egocue.core.decisions import Hint, HintStatus
+from egocue.store.columns import moment, seconds
+from egocue.store.database import Database
+
+
+class HintLog:
+    """Every hint that was proposed, and what became of it. Lists come oldest first."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def all(self) -> list[Hint]:
+        return self._select("")
+
+    def get(self, hint_id: str) -> Hint | None:
+        return next(iter(self._select("WHERE id = ?", hint_id)), None)
+
+    def about(self, memory: str) -> list[Hint]:
+        """The hints that came from the note with this id."""
+        return self._select("WHERE memory = ?", memory)
+
+    def between(self, start: datetime, end: datetime) -> list[Hint]:
+        return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
+
+    def fulfilled(self) -> dict[str, datetime]:
+        """When each request's reminder was delivered, by note id."""
+        sql = "SELECT memory, min(time) FROM hints WHERE kind = 'intent' AND status = 'delivered' GROUP BY memory"
+        return {memory: moment(time) for memory, time in self._db.rows(sql)}
+
+    def add(self, hints: Sequence[Hint]) -> None:
+        self._db.write_many(
+            "INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (h.id, seconds(h.time), h.t, h.kind, h.text, json.dumps(h.evidence), h.memory, json.dumps(h.trace), h.status)
+                for h in hints
+            ),
+        )
+
+    def set_status(self, hint_id: str, status: HintStatus) -> bool:
+        """False if there is no such hint. A delivery is final."""
+        sql = "UPDATE hints SET status = iif(status = 'delivered', status, ?) WHERE id = ? RETURNING 1"
+        return bool(self._db.rows(sql, status, hint_id))
+
+    def erase_citing(self, entry_id: str, text: str) -> None:
+        """Erases the hints that rest on an entry, and its words from the traces of the others."""
+        self._db.rows("DELETE FROM hints WHERE EXISTS (SELECT 1 FROM json_each(evidence) WHERE value = ?)", entry_id)
+        self._db.rows(
+            "UPDATE hints SET trace = (SELECT json_group_array(value) FROM json_each(trace) "
+            "WHERE NOT instr(value, ?1) AND NOT instr(value, ?2)) "
+            "WHERE EXISTS (SELECT 1 FROM json_each(trace) WHERE instr(value, ?1) OR instr(value, ?2))",
+            f"[{entry_id}]",
+            f'"{text}"',
+        )
+
+    def _select(self, where: str, *parameters: object) -> list[Hint]:
+        rows = self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)
+        return [
+            Hint(key, moment(time), kind, text, tuple(json.loads(cited)), memory, tuple(json.loads(trace)), t, status)
+            for key, time, t, kind, text, cited, memory, trace, status in rows
+        ]

@@ -1,0 +1,72 @@
+"""Compiled notes, and the links between them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from egocue.core.memories import Link, Note, Schedule, Vectors
+from egocue.store.columns import moment, pack, seconds, unpack
+from egocue.store.database import Database, Row
+
+Comparisons = dict[tuple[str, str], dict[str, float]]
+
+
+class Notes:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, notes: Sequence[Note], vectors: Vectors) -> None:
+        self._db.write_many(
+            "INSERT OR IGNORE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            ((*_row(note), pack(vector)) for note, vector in zip(notes, vectors, strict=True)),
+        )
+
+    def all(self) -> list[Note]:
+        """In time order."""
+        return [_note(row) for row in self._db.rows("SELECT * FROM notes ORDER BY time, rowid")]
+
+    def vectors(self) -> dict[str, Vectors]:
+        rows = self._db.rows("SELECT id, vector FROM notes")
+        return dict(zip((row[0] for row in rows), unpack([row[1] for row in rows]), strict=True))
+
+    def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
+        self._db.write_many("UPDATE notes SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
+
+    def links(self) -> list[Link]:
+        rows = self._db.rows("SELECT * FROM links ORDER BY time, source, target")
+        return [Link(source, target, relation, moment(time)) for source, target, relation, time in rows]
+
+    def replace_links(self, links: Sequence[Link]) -> None:
+        self._db.rows("DELETE FROM links")
+        self._db.write_many(
+            "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
+            ((link.source, link.target, link.relation, seconds(link.time)) for link in links),
+        )
+
+    def comparisons(self) -> Comparisons:
+        """What the reader made of each pair that it was asked about, kept so that relinking is cheap."""
+        rows = self._db.rows("SELECT * FROM comparisons")
+        return {(first, second): json.loads(odds) for first, second, odds in rows}
+
+    def add_comparisons(self, comparisons: Mapping[tuple[str, str], Mapping[str, float]]) -> None:
+        self._db.write_many(
+            "INSERT OR IGNORE INTO comparisons SELECT ?1, ?2, ?3 "
+            "WHERE (SELECT count(*) FROM notes WHERE id IN (?1, ?2)) = 2",
+            ((*pair, json.dumps(odds)) for pair, odds in comparisons.items()),
+        )
+
+
+def _row(note: Note) -> Row:
+    schedule = json.dumps(asdict(note.schedule)) if note.schedule else None
+    head = (note.id, note.entry, seconds(note.time), note.text, note.kind, note.confidence)
+    return (*head, json.dumps(note.triggers), note.reason, note.advice, note.subject, schedule)
+
+
+def _note(row: Row) -> Note:
+    note_id, entry, time, text, kind, confidence, triggers, reason, advice, subject, stored_schedule, _ = row
+    schedule = None
+    if stored_schedule:
+        fields = json.loads(stored_schedule)
+        schedule = Schedule(fields["wording"], tuple(fields["days"]), tuple((a, b) for a, b in fields["minutes"]))
+    triggers = tuple(json.loads(triggers))
+    return Note(note_id, entry, moment(time), text, kind, confidence, triggers, reason, advice, subject, schedule)

@@ -1,0 +1,48 @@
+"""Image-side vectors: remembered scenes, and what each cue looks like. No pixels are kept."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from egocue.core.memories import Vectors
+from egocue.store.columns import pack, pack_views, seconds, unpack, unpack_views
+from egocue.store.database import Database
+
+_PAGE = 512
+
+
+class Sights:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add_scene(self, entry_id: str, model: str, views: Vectors) -> None:
+        self._db.rows("INSERT OR IGNORE INTO scenes VALUES (?, ?, ?, ?)", entry_id, model, len(views), pack_views(views))
+
+    def has_scenes(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM scenes LIMIT 1"))
+
+    def scenes(self, as_of: datetime | None = None) -> Iterator[tuple[str, str, Vectors]]:
+        """The entry id, image model and views of each scene, read a page at a time."""
+        last = 0
+        while rows := self._db.rows(
+            "SELECT scenes.rowid, entry, model, regions, views FROM scenes JOIN entries ON id = entry "
+            "WHERE scenes.rowid > ? AND +time <= ? ORDER BY scenes.rowid LIMIT ?",
+            last,
+            seconds(as_of),
+            _PAGE,
+        ):
+            last = rows[-1][0]
+            yield from ((entry, model, unpack_views(blob, regions)) for _, entry, model, regions, blob in rows)
+
+    def looks(self, model: str) -> dict[str, Vectors]:
+        rows = self._db.rows("SELECT phrase, vector FROM looks WHERE model = ?", model)
+        return dict(zip((row[0] for row in rows), unpack([row[1] for row in rows]), strict=True))
+
+    def add_looks(self, model: str, looks: Mapping[str, Vectors]) -> None:
+        self._db.write_many(
+            "INSERT OR IGNORE INTO looks VALUES (?, ?, ?)",
+            ((model, phrase, pack(vector)) for phrase, vector in looks.items()),
+        )
+
+    def keep_looks(self, phrases: set[str]) -> None:
+        unused = [row for row in self._db.rows("SELECT phrase FROM looks") if row[0] not in phrases]
+        self._db.write_many("DELETE FROM looks WHERE phrase = ?", unused)

@@ -1,0 +1,47 @@
+"""One wearer's store."""
+
+from pathlib import Path
+
+from egocue.store.database import Database
+from egocue.store.entries import Entries
+from egocue.store.hints import HintLog
+from egocue.store.notes import Notes
+from egocue.store.sights import Sights
+
+STORE_FILE = "egocue.db"
+
+
+class Store:
+    def __init__(self, home: Path, *, overlay: bool = False) -> None:
+        self._db = Database(home / STORE_FILE, overlay=overlay)
+        self.path = self._db.path
+        self.entries = Entries(self._db)
+        self.notes = Notes(self._db)
+        self.sights = Sights(self._db)
+        self.hints = HintLog(self._db)
+        self.transaction = self._db.transaction
+        self.close = self._db.close
+
+    def meta(self, name: str) -> str | None:
+        value = self._db.value("SELECT value FROM meta WHERE name = ?", name)
+        return None if value is None else str(value)
+
+    def set_meta(self, name: str, value: str) -> None:
+        self._db.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
+
+    def mark_changed(self, *parts: str) -> None:
+        """Tells every process that what it derived from these parts is stale. They compare `meta(part)`."""
+        for part in parts:
+            self._db.rows("INSERT OR REPLACE INTO meta VALUES (?, hex(randomblob(8)))", part)
+
+    def scrub(self) -> bool:
+        """Leaves no erased text in free pages or in the write-ahead log. False if a reader still holds the log."""
+        self._db.rows("VACUUM")
+        return not self._db.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def faults(self) -> list[str]:
+        return [fault for (fault,) in self._db.rows("PRAGMA quick_check") if fault != "ok"]
+
+    @property
+    def format_version(self) -> int:
+        return int(self._db.value("PRAGMA user_version"))

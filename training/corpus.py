@@ -1,0 +1,76 @@
+"""Reads the marked-up training notes, whose format notes/README.md describes."""
+
+import random
+import re
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from egocue.models.spans import KINDS, RELATIONS, Span
+
+NOTES = Path(__file__).parent / "notes"
+WEIGHTS = Path(__file__).parents[1] / "src" / "egocue" / "models" / "weights"
+MARKS = {"trigger": "[]", "reason": "{}", "advice": "<>", "time": "~~", "subject": "@@"}
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: str
+    marked: str
+
+    @property
+    def text(self) -> str:
+        return _unmarked(self.marked)
+
+    def spans(self, role: str) -> list[Span]:
+        opener, closer = map(re.escape, MARKS[role])
+        return [
+            (len(_unmarked(self.marked[: match.start()])), len(_unmarked(self.marked[: match.end()])))
+            for match in re.finditer(f"{opener}.*?{closer}", self.marked)
+        ]
+
+
+@dataclass
+class Story:
+    """A note and the later notes that bear on it."""
+
+    first: Example
+    later: list[tuple[str, Example]] = field(default_factory=list)
+
+    @property
+    def examples(self) -> list[Example]:
+        return [self.first, *(example for _, example in self.later)]
+
+    @property
+    def held_out(self) -> bool:
+        return zlib.crc32(self.first.text.encode()) % 14 == 0
+
+
+def _unmarked(marked: str) -> str:
+    return re.sub(r"[][{}<>~@]", "", marked)
+
+
+def read_stories() -> list[Story]:
+    stories: list[Story] = []
+    for path in sorted(NOTES.glob("*.txt")):
+        for line in filter(str.strip, path.read_text(encoding="utf-8").splitlines()):
+            labels, marked = line.split(" | ", 1)
+            *relation, kind = labels.split()
+            if kind not in KINDS or not set(relation) <= set(RELATIONS):
+                raise ValueError(f"{path.name}: unknown label in {line!r}")
+            if relation:
+                stories[-1].later.append((relation[0], Example(kind, marked.strip())))
+            else:
+                stories.append(Story(Example(kind, marked.strip())))
+    return stories
+
+
+def vary(example: Example, asides: list[str], rng: random.Random) -> Example:
+    """The same note as it might also be written: beside an idle remark, or without punctuation."""
+    marked = example.marked
+    if rng.random() < 0.15:
+        parts = [part if part[-1] in '.!?"' else f"{part}." for part in (marked, rng.choice(asides))]
+        marked = " ".join(rng.sample(parts, 2))
+    if rng.random() < 0.15:
+        marked = re.sub(r"[.,;:!?](?=[]}>~@]*(\s|$))|'", "", marked)
+    return Example(example.kind, marked)
