@@ -1,0 +1,62 @@
+"""A proactive assistant for first-person video. The names in `__all__` are the public API."""
+
+import importlib
+import logging
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from egocue.core.decisions import Candidate, Decision, Hint, Understanding, Verdict
+    from egocue.core.errors import EgocueError
+    from egocue.core.events import Observation, Receipt, Tick, Utterance
+    from egocue.core.memories import Entry, Fact, Intent, Note, Recollection
+    from egocue.core.settings import Settings
+    from egocue.models.captioner import Captioner
+    from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+    from egocue.runtime.assistant import Assistant
+
+__all__ = [
+    "Assistant",
+    "Candidate",
+    "Captioner",
+    "Context",
+    "Decision",
+    "EgocueError",
+    "Entry",
+    "Fact",
+    "Filter",
+    "Gate",
+    "Hint",
+    "Intent",
+    "Note",
+    "Observation",
+    "Receipt",
+    "Recollection",
+    "Retriever",
+    "Settings",
+    "Tick",
+    "Understanding",
+    "Utterance",
+    "Verdict",
+    "Wording",
+]
+
+# Lightest first. They are imported on demand so that `import egocue` and `egocue --help` are quick.
+_MODULES = (
+    "core.errors",
+    "core.memories",
+    "core.events",
+    "core.decisions",
+    "core.settings",
+    "models.captioner",
+    "policies.protocols",
+    "runtime.assistant",
+)
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'egocue' has no attribute {name!r}")
+    modules = (importlib.import_module(f"egocue.{module}") for module in _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

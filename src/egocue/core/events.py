@@ -8,7 +8,10 @@ from egocue.core.memories import Vectors
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Observation:
-    """What is in view now: a narration of what is being done, or the embedded views of one frame."""
+    """What is in view now: a narration of what is being done, or the embedded views of one frame.
+
+    With both, the text is the frame's caption, and is believed only where the views bear it out.
+    """
 
     text: str = ""
     views: Vectors | None = None
@@ -19,8 +22,14 @@ class Scene:
     """A frame worth remembering, with its caption. It may arrive after `seen_at`, as captions are slow."""
 
     caption: str
+    things: tuple[str, ...]
     views: Vectors
     seen_at: datetime
+
+    @property
+    def text(self) -> str:
+        named = f"In view: {', '.join(self.things)}." if self.things else ""
+        return f"{self.caption} {named}".strip() or "A new scene."
 
 
 @dataclass(frozen=True, slots=True)

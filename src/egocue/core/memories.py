@@ -38,18 +38,22 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """The local weekdays (Monday is 0) and the ranges of minutes in the day at which a note holds. Empty means all."""
+    """When a note holds, in local time: weekdays (Monday is 0), ranges of minutes, ISO dates. Empty means always."""
 
     wording: str
     days: tuple[int, ...] = ()
     minutes: tuple[tuple[int, int], ...] = ()
+    first_day: str = ""
+    last_day: str = ""
 
     def holds(self, local: datetime) -> bool:
         minute = local.hour * 60 + local.minute
         in_hours = any(
             start <= minute < end if start < end else not end <= minute < start for start, end in self.minutes
         )
-        return (not self.days or local.weekday() in self.days) and (not self.minutes or in_hours)
+        day = local.date().isoformat()
+        in_dates = self.first_day <= day <= (self.last_day or day)
+        return in_dates and (not self.days or local.weekday() in self.days) and (not self.minutes or in_hours)
 
 
 @dataclass(frozen=True, slots=True)

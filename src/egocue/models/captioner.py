@@ -20,7 +20,7 @@ class Captioner(Protocol):
 
 
 class SmolVLMCaptioner:
-    """SmolVLM on the whole frame. Splitting it into tiles, as the model's own processor does, takes ten times longer."""
+    """SmolVLM on the whole frame. Tiling it, as the model's own processor does, takes ten times longer."""
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         import torch

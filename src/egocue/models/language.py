@@ -1,5 +1,10 @@
 """Notices text that is not English, the one language that the note reader knows."""
 
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger(__name__)
+
 # Log-odds by which another language must beat English. Short English phrases often lose by less.
 MARGIN = 15.0
 
@@ -14,3 +19,17 @@ def foreign_language(text: str) -> str | None:
     other_script = sum(character > "\u036f" for character in letters) > len(letters) / 2
     clear = other_script or (len(letters) >= 12 and score - dict(ranking)["en"] > MARGIN)
     return str(language) if clear and language != "en" else None
+
+
+def warn_if_foreign(texts: Iterable[tuple[str, str]]) -> None:
+    """One warning for all the texts, each given with its place."""
+    if foreign := [(place, language) for place, text in texts if (language := foreign_language(text))]:
+        place, language = foreign[0]
+        others = f", and nor do {len(foreign) - 1:,} more" if len(foreign) > 1 else ""
+        log.warning(
+            "%s: this does not look like English (language code %s)%s. Text in other languages is stored and can be "
+            "searched by its words, but will not reliably give hints.",
+            place,
+            language,
+            others,
+        )

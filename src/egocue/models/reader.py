@@ -36,7 +36,10 @@ class NoteReader:
             logits = spans.reshape(len(spans), len(ROLES), 3)
             readings[position] = Reading(
                 _probabilities(KINDS, kinds),
-                {role: ranked_spans(texts[position], encoding.offsets, logits[:, i], 3) for i, role in enumerate(ROLES)},
+                {
+                    role: ranked_spans(texts[position], encoding.offsets, logits[:, i], 3)
+                    for i, role in enumerate(ROLES)
+                },
             )
         return [readings[position] for position in range(len(texts))]
 

@@ -5,7 +5,6 @@ Only training and the one-time ONNX export import this module, and torch with it
 
 from pathlib import Path
 
-import torch
 from torch import Tensor, nn
 from transformers import MPNetModel
 

@@ -17,6 +17,14 @@ THINGS = Path(__file__).parent / "data" / "things.txt"
 Stems = tuple[str, ...]
 
 _TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)*|[,.;:!?]")
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a an the this that these those some any my our your his her their its i me we us you he she it they them
+        is am are was were be been do does did have has had will would shall should to of in on at by for from with
+        about into and or but not so as if what when where which who why how there""",
+    )
+)
 _VERB_FORM = re.compile(r"\w{3,}(ing|ed)")
 
 
@@ -27,7 +35,9 @@ def _stem(word: str) -> str:
     # A verb form stays as it is: plating, boxed and peppered name no plate, box or pepper.
     if _VERB_FORM.fullmatch(singular := plain.removesuffix("s")):
         return singular
-    return str(snowballstemmer.stemmer("english").stemWord(re.sub(r"(?<=l)ves$|(?<=ni)ves$|(?<=[eo]a)ves$", "f", plain)))
+    return str(
+        snowballstemmer.stemmer("english").stemWord(re.sub(r"(?<=l)ves$|(?<=ni)ves$|(?<=[eo]a)ves$", "f", plain))
+    )
 
 
 def words(text: str) -> list[str]:
@@ -36,6 +46,15 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> Stems:
     return tuple(map(_stem, words(text)))
+
+
+def roots(text: str) -> set[str]:
+    """The stems of the words that carry meaning, verb forms included: ironing and iron are one."""
+    return set(snowballstemmer.stemmer("english").stemWords(map(_stem, content_words(text))))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word[0].isalnum() and word.lower() not in _FUNCTION_WORDS]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +77,7 @@ class Thesaurus:
         for names, _ in rows:
             for name in names[1:]:
                 self._things.setdefault(stems(name), names[0])
+        self._kinds = {names[0]: categories[0] for names, categories in rows if categories}
         self._members: dict[str, set[str]] = defaultdict(set)
         for names, categories in rows:
             for category in categories:
@@ -78,6 +98,10 @@ class Thesaurus:
 
     def names(self, thing: str) -> list[str]:
         return self._names.get(thing, [thing])
+
+    def kind_of(self, thing: str) -> str | None:
+        """The thing's nearest category."""
+        return self._things[stems(self._kinds[thing])] if thing in self._kinds else None
 
     def members(self, category: str) -> set[str]:
         """The things that are, or notably contain, this one."""

@@ -38,8 +38,8 @@ class Entries:
         return int(self._db.value("SELECT count(*) FROM entries WHERE time <= ?", seconds(as_of)))
 
     def vectors_after(self, key: int) -> tuple[list[Row], Vectors]:
-        """The key, id, time and routine of each entry stored after the one with this key, and their vectors."""
-        rows = self._db.rows("SELECT key, id, time, routine, vector FROM entries WHERE key > ? ORDER BY key", key)
+        """The key, id and time of each entry stored after the one with this key, and their vectors."""
+        rows = self._db.rows("SELECT key, id, time, vector FROM entries WHERE key > ? ORDER BY key", key)
         return [row[:-1] for row in rows], unpack([row[-1] for row in rows])
 
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
@@ -106,7 +106,7 @@ class Entries:
         for entry_id in ids:
             # A routine outlives its first episode: the next one takes over.
             repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id != entry_id]
-            self.join_routines({repeat: repeats[0] for repeat in repeats[1:]})
+            self.join_routines(dict.fromkeys(repeats[1:], repeats[0]))
         self._db.rows("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
         self._db.rows("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
 

@@ -28,16 +28,24 @@ class HintLog:
     def between(self, start: datetime, end: datetime) -> list[Hint]:
         return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
-    def fulfilled(self) -> dict[str, datetime]:
-        """When each request's reminder was delivered, by note id."""
-        sql = "SELECT memory, min(time) FROM hints WHERE kind = 'intent' AND status = 'delivered' GROUP BY memory"
-        return {memory: moment(time) for memory, time in self._db.rows(sql)}
+    def delivered_reminders(self) -> list[Hint]:
+        return self._select("WHERE kind = 'intent' AND status = 'delivered'")
 
     def add(self, hints: Sequence[Hint]) -> None:
         self._db.write_many(
             "INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (h.id, seconds(h.time), h.t, h.kind, h.text, json.dumps(h.evidence), h.memory, json.dumps(h.trace), h.status)
+                (
+                    h.id,
+                    seconds(h.time),
+                    h.t,
+                    h.kind,
+                    h.text,
+                    json.dumps(h.evidence),
+                    h.memory,
+                    json.dumps(h.trace),
+                    h.status,
+                )
                 for h in hints
             ),
         )

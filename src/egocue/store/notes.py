@@ -67,6 +67,6 @@ def _note(row: Row) -> Note:
     schedule = None
     if stored_schedule:
         fields = json.loads(stored_schedule)
-        schedule = Schedule(fields["wording"], tuple(fields["days"]), tuple((a, b) for a, b in fields["minutes"]))
+        schedule = Schedule(**fields | {"days": tuple(fields["days"]), "minutes": tuple(map(tuple, fields["minutes"]))})
     triggers = tuple(json.loads(triggers))
     return Note(note_id, entry, moment(time), text, kind, confidence, triggers, reason, advice, subject, schedule)

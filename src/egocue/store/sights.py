@@ -15,7 +15,14 @@ class Sights:
         self._db = database
 
     def add_scene(self, entry_id: str, model: str, views: Vectors) -> None:
-        self._db.rows("INSERT OR IGNORE INTO scenes VALUES (?, ?, ?, ?)", entry_id, model, len(views), pack_views(views))
+        self._db.rows(
+            "INSERT OR IGNORE INTO scenes VALUES (?, ?, ?, ?)", entry_id, model, len(views), pack_views(views)
+        )
+
+    def scene(self, entry_id: str) -> tuple[str, Vectors] | None:
+        """The image model and the views of the frame behind an entry."""
+        rows = self._db.rows("SELECT model, regions, views FROM scenes WHERE entry = ?", entry_id)
+        return next(((model, unpack_views(blob, regions)) for model, regions, blob in rows), None)
 
     def has_scenes(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM scenes LIMIT 1"))

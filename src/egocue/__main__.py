@@ -1,0 +1,3 @@
+from egocue.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import atexit
+import io
+import os
+import sys
+
+import typer
+
+from egocue.cli import demo, doctor, evaluate, export, forget, ingest, intents, log, recall, run, tell, why
+from egocue.cli.terminal import progress, show_logs, tell_user
+from egocue.core.errors import EgocueError
+
+app = typer.Typer(
+    help="Watches first-person video, remembers, and says one short thing at the moment it helps. "
+    "The wearer's data lives in $EGOCUE_HOME.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command()(ingest.ingest)
+app.command()(tell.tell)
+app.command()(run.run)
+app.command()(recall.recall)
+app.command()(intents.intents)
+app.command()(log.log)
+app.command()(why.why)
+app.command()(export.export)
+app.command()(forget.forget)
+app.command()(doctor.doctor)
+app.command("eval")(evaluate.evaluate)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    show_logs()
+    atexit.register(progress.clear)
+    try:
+        app(prog_name="egocue")
+    except EgocueError as error:
+        tell_user(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        tell_user(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,44 @@
+"""What the commands share."""
+
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from egocue.cli.terminal import progress
+
+if TYPE_CHECKING:
+    from egocue.core.decisions import Hint
+    from egocue.runtime.assistant import Assistant
+
+Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines.")]
+SettingsFile = Annotated[
+    Path | None, typer.Option("--settings", metavar="FILE", help="Use this file, not the home's settings.toml.")
+]
+
+
+def open_assistant(settings_file: Path | None) -> "Assistant":
+    from egocue.core.settings import Settings
+    from egocue.runtime.assistant import Assistant
+
+    return Assistant(settings=Settings.load(settings_file) if settings_file else None, progress=progress)
+
+
+def time_option(value: str | None, option: str, zone: tzinfo) -> datetime | None:
+    from egocue.core.times import parse_time
+
+    return None if value is None else parse_time(value, zone, option)
+
+
+def hint_record(hint: "Hint", zone: tzinfo) -> dict[str, object]:
+    from egocue.runtime.exporting import as_record
+
+    record = as_record(hint, zone)
+    return {name: record[name] for name in ("id", "t", "time", "kind", "text", "evidence")}
+
+
+def clock(time: datetime, zone: tzinfo) -> str:
+    from egocue.core.times import local_iso
+
+    return local_iso(time.replace(microsecond=0), zone)

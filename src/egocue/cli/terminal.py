@@ -1,0 +1,86 @@
+"""Results go to standard output; progress, warnings and errors go to standard error."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+QUIET_SECONDS = 1.0
+"""A task shows no progress until it has taken this long."""
+LINE_SECONDS = 10.0
+"""How often progress is written where there is no terminal to redraw."""
+
+
+class _ProgressDisplay:
+    def __init__(self) -> None:
+        self._task, self._next_shown = "", 0.0
+        self._bar: Progress | None = None
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if task != self._task or done >= total:
+            self.clear()
+            self._task, self._next_shown = task, now + QUIET_SECONDS
+        elif now >= self._next_shown and sys.stderr.isatty():
+            self._bar = self._bar or _new_bar(task)
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+        elif now >= self._next_shown:
+            self._next_shown = now + LINE_SECONDS
+            print(f"{task}: {done:,} of {total:,}", file=sys.stderr)
+
+    def clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _new_bar(task: str) -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=2)
+    bar.add_task(task)
+    bar.start()
+    return bar
+
+
+progress = _ProgressDisplay()
+
+
+def show(text: str) -> None:
+    progress.clear()
+    print(text, flush=True)
+
+
+def show_record(record: Mapping[str, object]) -> None:
+    # The line separators of Unicode are escaped, as some readers split lines on them.
+    show(json.dumps(record, ensure_ascii=False).translate({0x2028: r"\u2028", 0x2029: r"\u2029"}))
+
+
+def tell_user(text: str) -> None:
+    progress.clear()
+    print(text, file=sys.stderr, flush=True)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def minutes(t: float) -> str:
+    return f"{int(t) // 60}:{int(t) % 60:02}"
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell_user(f"{'Warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}")
+
+
+def show_logs() -> None:
+    logger = logging.getLogger("egocue")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Handler()]

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from egocue.cli.common import Json, SettingsFile, clock, hint_record, open_assistant
+from egocue.cli.terminal import show, show_record
+from egocue.core.errors import InputError
+
+
+def why(
+    hint_id: Annotated[str, typer.Argument(metavar="ID", help="A hint's id, from run or log.")],
+    as_json: Json = False,
+    settings: SettingsFile = None,
+) -> None:
+    """Show the path from scene to evidence to decision."""
+    from egocue.runtime.exporting import as_record
+
+    with open_assistant(settings) as assistant:
+        hint, zone = next((hint for hint in assistant.log() if hint.id == hint_id), None), assistant.zone
+        if hint is None:
+            raise InputError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
+        entries = [entry for key in hint.evidence if (entry := assistant.memory.entry(key))]
+    if as_json:
+        cited = [as_record(entry, zone) for entry in entries]
+        show_record(hint_record(hint, zone) | {"status": hint.status, "trace": hint.trace, "entries": cited})
+        return
+    show(f"{clock(hint.time, zone)}  {hint.text}")
+    evidence = [f"Evidence: [{entry.id}] {clock(entry.time, zone)}  {entry.text}" for entry in entries]
+    for line in (*hint.trace[:1], *evidence, *hint.trace[1:], f"Outcome: {hint.status}"):
+        stage, _, detail = line.partition(": ")
+        show(f"  {stage:<9} {detail}")

@@ -1,0 +1,46 @@
+"""Words such as "yesterday", which mean a day only beside the day on which they were written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+
+_PART = "morning|afternoon|evening|night"
+_PATTERN = re.compile(
+    rf"""\b(?:(?P<minus2>(?:the\ )?day\ before\ yesterday)
+    |(?P<plus2>(?:the\ )?day\ after\ tomorrow)
+    |(?P<minus1>yesterday(?:\ (?:{_PART}))?|last\ night)
+    |(?P<plus1>tomorrow(?:\ (?:{_PART}))?)
+    |(?P<plus0>(?:earlier\ )?(?:today|tonight|this\ (?:{_PART}))|just\ now)
+    |(?P<count>\d{{1,3}}|a|{"|".join(NUMBERS)})\ (?P<unit>day|week)s?\ ago
+    |last\ (?P<weekday>{"|".join(WEEKDAYS)}))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RelativeDay:
+    start: int
+    end: int
+    day: date
+
+
+def relative_days(text: str, written: date) -> Iterator[RelativeDay]:
+    for match in _PATTERN.finditer(text):
+        if match["count"]:
+            count = match["count"].lower().replace("a", "1")
+            offset = -(int(count) if count.isdigit() else NUMBERS.index(count) + 1)
+            offset *= 7 if match["unit"].lower() == "week" else 1
+        elif match["weekday"]:
+            offset = -((written.weekday() - WEEKDAYS.index(match["weekday"].lower())) % 7 or 7)
+        else:
+            offset = int(str(match.lastgroup).replace("minus", "-").replace("plus", ""))
+        yield RelativeDay(*match.span(), written + timedelta(offset))
+
+
+def day_meant(text: str, written: date) -> date:
+    """The first day that the text names, or else the day on which it was written."""
+    return next((found.day for found in relative_days(text, written)), written)

@@ -1,0 +1,92 @@
+"""Matches what is in view against the triggers of all cues."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from egocue.core.memories import CUE_KINDS, Note, Vectors
+from egocue.memory_graph.entities import EXACT, PART, main_thing, setters
+from egocue.models.image_encoder import ImageEncoder, backdrop_phrases
+from egocue.models.thesaurus import content_words, roots, thesaurus
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """`score` is a strength from 0 to 1 for text, and a salience for frames."""
+
+    score: float
+    seen: str
+    trigger: str
+
+
+def sets_off(note: Note) -> bool:
+    """Whether a note's triggers are watched for. Those of a change stand in for its request's."""
+    return note.kind in (*CUE_KINDS, "change")
+
+
+def look_phrases(trigger: str) -> list[str]:
+    """What to look for in frames: the trigger, the thing in it, and the commonest members of a category."""
+    phrases = [trigger.lower()]
+    if main := main_thing(trigger):
+        members = thesaurus().members(main[0]) if main[1] == EXACT else set()
+        phrases += [main[0], *sorted(members.intersection(backdrop_phrases()))]
+    return list(dict.fromkeys(phrases))
+
+
+def all_look_phrases(notes: Iterable[Note]) -> set[str]:
+    return {phrase for note in notes if sets_off(note) for t in note.triggers for phrase in look_phrases(t)}
+
+
+class TextCues:
+    def __init__(self, notes: Iterable[Note]) -> None:
+        self._by_thing: dict[str, list[tuple[str, str, float]]] = defaultdict(list)
+        self._by_words: list[tuple[str, str, set[str], float]] = []
+        for note in filter(sets_off, notes):
+            for trigger in note.triggers:
+                for thing, strength in setters(trigger).items():
+                    self._by_thing[thing].append((note.id, trigger, strength))
+                main = main_thing(trigger)
+                if (main is None or main[1] < EXACT) and (wanted := roots(trigger)):
+                    self._by_words.append((note.id, trigger, wanted, EXACT))
+                    if main is None and len(wanted) > 1:
+                        self._by_words.append((note.id, trigger, roots(content_words(trigger)[-1]), PART))
+
+    def match(self, text: str) -> dict[str, Match]:
+        """The best match for each note that the text sets off, by note id."""
+        found = [
+            (note_id, Match(strength, mention.thing, trigger))
+            for mention in thesaurus().mentions(text)
+            for note_id, trigger, strength in self._by_thing.get(mention.thing, ())
+        ]
+        present = roots(text)
+        found += [
+            (note_id, Match(strength, trigger.lower(), trigger))
+            for note_id, trigger, wanted, strength in self._by_words
+            if wanted <= present
+        ]
+        return dict(sorted(found, key=lambda pair: pair[1].score))
+
+
+class SightCues:
+    def __init__(self, notes: Iterable[Note], looks: Mapping[str, Vectors], encoder: ImageEncoder) -> None:
+        self._encoder = encoder
+        self._rows = [
+            (note.id, trigger, phrase)
+            for note in filter(sets_off, notes)
+            for trigger in note.triggers
+            for phrase in look_phrases(trigger)
+        ]
+        self._looks = np.array([looks[phrase] for _, _, phrase in self._rows])
+
+    def match(self, views: Vectors, least: float) -> dict[str, Match]:
+        """The best match for each note whose trigger is at least this salient, by note id."""
+        if not self._rows:
+            return {}
+        salience = self._encoder.salience(views, self._looks)
+        found = {}
+        for row in sorted(np.flatnonzero(salience >= least), key=salience.__getitem__):
+            note_id, trigger, phrase = self._rows[row]
+            found[note_id] = Match(float(salience[row]), phrase, trigger)
+        return found

@@ -1,0 +1,62 @@
+"""The things and people that a text names, and the things that set off a trigger."""
+
+import re
+from functools import lru_cache
+
+from egocue.core.memories import Note
+from egocue.models.thesaurus import content_words, roots, thesaurus, words
+
+# How strongly a thing sets off a trigger.
+EXACT = 1.0  # lemon for "lemon"
+MEMBER = 0.8  # lemon for "citrus"
+HEAD = 0.75  # mug for "blue mug"
+PART = 0.65  # oven for "oven dial"
+KIND = 0.55  # rice for "basmati"
+
+NARROW_KIND = 12
+"""A category with at most this many members is specific enough to stand for any of them."""
+
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+
+
+def entities(text: str) -> set[str]:
+    things = {mention.thing for mention in thesaurus().mentions(text)}
+    return things | {name.lower() for name in _NAME.findall(text)}
+
+
+@lru_cache(maxsize=8192)
+def main_thing(trigger: str) -> tuple[str, float] | None:
+    """The known thing that a trigger is about, and how fully it names the trigger."""
+    mentions = thesaurus().mentions(trigger)
+    if not mentions:
+        return None
+    first = mentions[0]
+    if len(content_words(first.words)) >= len(content_words(trigger)):
+        return first.thing, EXACT
+    return first.thing, HEAD if first.end == len(words(trigger)) else PART
+
+
+@lru_cache(maxsize=8192)
+def setters(trigger: str) -> dict[str, float]:
+    """Each known thing that sets off the trigger, with the strength of the match."""
+    if (main := main_thing(trigger)) is None:
+        return {}
+    thing, strength = main
+    strengths = dict.fromkeys(thesaurus().members(thing), strength * MEMBER) if strength >= HEAD else {}
+    kind = thesaurus().kind_of(thing)
+    if kind and strength >= HEAD and len(thesaurus().members(kind)) <= NARROW_KIND:
+        strengths[kind] = KIND
+    return strengths | {thing: strength}
+
+
+@lru_cache(maxsize=8192)
+def topics(note: Note) -> frozenset[str]:
+    """What a note is about, as keys that another note on the same matter is likely to share."""
+    phrases = [*note.triggers, note.subject]
+    return frozenset(key for phrase in phrases for key in roots(phrase) | entities(phrase))
+
+
+@lru_cache(maxsize=8192)
+def vocabulary(note: Note) -> frozenset[str]:
+    """Every key in a note's text, to look for another note's `topics` in."""
+    return frozenset(roots(note.text) | entities(note.text))

@@ -1,0 +1,114 @@
+"""Hybrid search: words, meaning, entities and remembered frames, fused by rank and widened by the graph."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, tzinfo
+
+from egocue.core.memories import Entry, Recollection
+from egocue.core.relative_days import day_meant, relative_days
+from egocue.memory_graph.entities import entities
+from egocue.memory_graph.graph import MemoryGraph, Node
+from egocue.memory_graph.index import VectorIndex
+from egocue.models.suite import Models
+from egocue.models.thesaurus import content_words, thesaurus
+from egocue.store.store import Store
+
+DEPTH = 50
+RANK_OFFSET = 10
+"""The constant of reciprocal rank fusion."""
+SEEDS = 3
+CLEARLY_SEEN, PERHAPS_SEEN = 3.3, 2.3
+
+_ASKS_FOR_LATEST = re.compile(r"\b(?:where|last|latest|recently)\b", re.IGNORECASE)
+_ASKING_WORDS = frozenset(("last", "see", "saw", "seen", "leave", "left", "put"))
+_UNINDEXED = re.compile("[\u0e00-\u0eff\u2190-\ud7ff\U0001f000-\U0002ffff]+")
+
+
+class Search:
+    def __init__(self, store: Store, index: VectorIndex, graph: MemoryGraph, models: Models, zone: tzinfo) -> None:
+        self._store, self._index, self._graph, self._models, self._zone = store, index, graph, models, zone
+
+    def __call__(self, query: str, k: int, as_of: datetime | None, today: date | None) -> list[Recollection]:
+        days = list(relative_days(query, today)) if today else []
+        if days:
+            query = query[: days[0].start] + query[days[0].end :] or query
+        depth = max(k, DEPTH) * (10 if days else 1)
+        latest = bool(_ASKS_FOR_LATEST.search(query))
+        terms = [word for word in content_words(query) if not (latest and word.lower() in _ASKING_WORDS)]
+        scores: dict[str, float] = defaultdict(float)
+        for weight, ranking in self._rankings(query, terms, depth, as_of, latest):
+            for rank, entry_id in enumerate(dict.fromkeys(ranking)):
+                scores[entry_id] += weight / (RANK_OFFSET + rank)
+        seeds = {Node("entry", key): scores[key] for key in sorted(scores, key=scores.__getitem__)[-SEEDS:]}
+        for reached in self._graph.walk(seeds, as_of, hops=3):
+            if reached.node.kind == "entry":
+                scores[reached.node.id] = max(scores[reached.node.id], reached.score)
+        successors = {key: later for key in scores if (later := self._successor(key, as_of))}
+        for key in successors:
+            # What is true now comes before what was true once.
+            later = key
+            while later := successors.get(later) or self._successor(later, as_of) or "":
+                scores[later] = max(scores[later], scores[key])
+            scores[key] *= 0.9
+        found = [entry for key in scores if (entry := self._store.entries.get(key))]
+
+        def rank_of(entry: Entry) -> tuple[bool, float, datetime]:
+            on_the_day = bool(days) and day_meant(entry.text, entry.time.astimezone(self._zone).date()) == days[0].day
+            return on_the_day, scores[entry.id], entry.time
+
+        best = sorted(found, key=rank_of, reverse=True)[:k]
+        return [Recollection(entry, round(scores[entry.id], 4), successors.get(entry.id)) for entry in best]
+
+    def _rankings(
+        self, query: str, terms: list[str], depth: int, as_of: datetime | None, latest: bool
+    ) -> list[tuple[float, list[str]]]:
+        entries = self._store.entries
+        things = [mention.thing for mention in thesaurus().mentions(query)]
+        synonyms = [name for thing in things for name in thesaurus().names(thing)]
+        by_words = entries.with_words(list(dict.fromkeys([*(terms or query.split()), *synonyms])), depth, as_of)
+        by_fragment = [e for part in _UNINDEXED.findall(query)[:8] for e in entries.containing(part, depth, as_of)]
+        [by_meaning] = self._index.nearest(self._models.text_encoder.encode([query]), depth, as_of)
+        sightings = self._sightings(" ".join(terms), as_of)[:depth]
+        rankings = [
+            (1.0, [entry.id for entry in by_words]),
+            (2.0, [entry.id for entry in by_fragment]),
+            (1.0, [entry_id for entry_id, _ in by_meaning]),
+            (2.0 if latest else 0.7, [entry_id for entry_id, _ in sightings]),
+        ]
+        if latest:
+            rankings.append((4.0, self._last_seen(query, terms, sightings, as_of)))
+        return rankings
+
+    def _last_seen(
+        self, query: str, terms: list[str], sightings: Sequence[tuple[str, float]], as_of: datetime | None
+    ) -> list[str]:
+        """The newest entries that name everything asked about, or whose frame clearly shows it."""
+        entries, wanted = self._store.entries, entities(query)
+        if wanted:
+            named = [e for e in entries.mentioning(min(wanted), DEPTH, as_of) if wanted <= entities(e.text)]
+        else:
+            named = entries.with_words([" ".join(terms)], DEPTH, as_of)
+        shown = [entry for key, salience in sightings if salience >= CLEARLY_SEEN and (entry := entries.get(key))]
+        return [entry.id for entry in sorted(named + shown, key=lambda entry: entry.time, reverse=True)][:SEEDS]
+
+    def _sightings(self, phrase: str, as_of: datetime | None) -> list[tuple[str, float]]:
+        """Remembered frames that seem to show the phrase, best first. They hold what their captions left out."""
+        if not phrase or not self._store.sights.has_scenes():
+            return []
+        encoder = self._models.image_encoder
+        look = encoder.looks([phrase.lower()])[phrase.lower()][None]
+        scores = [
+            (entry_id, float(encoder.salience(views, look)[0]))
+            for entry_id, model, views in self._store.sights.scenes(as_of)
+            if model == encoder.fingerprint
+        ]
+        return sorted((pair for pair in scores if pair[1] >= PERHAPS_SEEN), key=lambda pair: -pair[1])
+
+    def _successor(self, entry_id: str, as_of: datetime | None) -> str | None:
+        for note in self._graph.notes_of(entry_id):
+            for first in self._graph.linked(note, "repeats", as_of, forward=True) or [note]:
+                for later in self._graph.linked(first, "supersedes", as_of):
+                    if later.entry != entry_id:
+                        return later.entry
+        return None

@@ -1,0 +1,76 @@
+"""Narration files, which stand in for perception: JSON Lines, SRT and WebVTT."""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pysubs2
+
+from egocue.core import limits
+from egocue.core.errors import InputError
+from egocue.core.events import Observation, Utterance
+from egocue.core.text_files import clean_text, json_lines, read_text
+
+Line = tuple[float, Observation | Utterance]
+
+_SUBTITLES = (".srt", ".vtt")
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", *_SUBTITLES)
+_TIMING = re.compile(r"\s*((?:\d+:)?\d+:\d+(?:[.,]\d+)?)\s*-->")
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)")
+
+
+def is_narration(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+
+
+def read_narration(path: Path) -> list[Line]:
+    """The whole file in time order, so that a bad line is found before anything is stored."""
+    text = read_text(path)
+    subtitles = path.name.lower().removesuffix(".gz").endswith(_SUBTITLES) or _TIMING.search(text[:200])
+    lines = sorted(_subtitle_lines(text, path) if subtitles else _json_lines(text, path), key=lambda line: line[0])
+    if not lines:
+        raise InputError(f"{path}: holds no narration")
+    return lines
+
+
+def _json_lines(text: str, path: Path) -> Iterator[Line]:
+    for place, record in json_lines(text, path):
+        if "t" not in record:
+            hint = "; a history goes to `egocue ingest`" if "time" in record else ""
+            raise InputError(f'{place}: "t", the seconds from the start, is missing{hint}')
+        t = _seconds(record["t"], place)
+        if record.get("text") or not record.get("say"):
+            yield t, Observation(clean_text(record.get("text"), place))
+        if record.get("say"):
+            yield t, Utterance(clean_text(record["say"], place))
+
+
+def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:
+    # Blocks without a timing are headers, comments and styles; the parser would add them to the cue before.
+    number = 1
+    for block in re.split(r"(?<=\n)[ \t]*\n", text):
+        place = f"{path}, line {number + len(block) - len(block.lstrip())}"
+        number += block.count("\n") + 1
+        if "-->" not in block and re.match(r"\s*($|WEBVTT|NOTE|STYLE|REGION)", block):
+            continue
+        # The WebVTT parser reads SRT too, and takes times without hours.
+        block = re.sub(r"(?m)^.*-->.*$", lambda timing: timing[0].replace(",", "."), block)
+        events = pysubs2.SSAFile.from_string(block, format_="vtt").events
+        if not events:
+            raise InputError(f"{place}: expected a timing such as 00:00:01,000 --> 00:00:04,000")
+        for event in events:
+            if words := " ".join(html.unescape(re.sub(r"<[\d:.]+>", "", event.plaintext)).split()):
+                yield _seconds(event.start / 1000, place), Observation(clean_text(words, place))
+
+
+def _seconds(value: object, place: str) -> float:
+    text = str(value).strip().replace(",", ".")
+    try:
+        clock = _CLOCK.fullmatch(text)
+        seconds = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]) if clock else float(text)
+    except (ValueError, OverflowError):
+        raise InputError(f'{place}: "t" must be a number of seconds, not {text[:40]!r}') from None
+    if not 0 <= seconds <= limits.SOURCE_SECONDS:
+        raise InputError(f"{place}: the time must be 0 to {limits.SOURCE_SECONDS:,} seconds from the start, not {text}")
+    return seconds

@@ -1,0 +1,147 @@
+"""Video files as upright RGB frames, timed by their timestamps."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video import VideoFrame, VideoStream
+
+from egocue.core import limits
+from egocue.core.errors import InputError
+from egocue.models.image_encoder import Image
+from egocue.perception.hdr import HDR_TRANSFERS, to_sdr
+
+log = logging.getLogger(__name__)
+
+LONGEST_SIDE = 768
+_USUAL_INTERVAL = 1 / 25
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg renders these as pictures of a terminal.
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A decoded frame. Most are skipped, so the conversion to RGB waits until it is asked for."""
+
+    t: float
+    decoded: VideoFrame
+
+    def image(self) -> Image:
+        frame = self.decoded
+        scale = min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
+        width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+        hdr = frame.color_trc in HDR_TRANSFERS
+        pixels = frame.to_ndarray(width=width, height=height, format="rgb48le" if hdr else "rgb24")
+        image = to_sdr(pixels / 65535, frame.color_trc) if hdr else pixels
+        return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)), np.uint8)
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._container = _open(path)
+        try:
+            self._stream = _main_stream(self._container, path)
+        except InputError:
+            self._container.close()
+            raise
+        self.duration = _stated_duration(self._container, self._stream)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._container.close()
+
+    def frames(self) -> Iterator[Frame]:
+        """Every frame that can be decoded, with `t` counted from the first one and never going back."""
+        usual = 1 / float(self._stream.guessed_rate) if self._stream.guessed_rate else _USUAL_INTERVAL
+        t, last_stamp, count = 0.0, None, 0
+        faults: list[str] = []
+        for decoded in self._decode(faults):
+            _check_size(decoded.width, decoded.height, self._path)
+            step = decoded.time - last_stamp if decoded.time is not None and last_stamp is not None else usual
+            if count:
+                # Timestamps restart where recordings were joined.
+                t += step if 0 <= step < limits.SOURCE_SECONDS else usual
+            if t > limits.SOURCE_SECONDS:
+                raise InputError(f"{self._path}: longer than the limit of {limits.SOURCE_SECONDS // 86400} days")
+            last_stamp, count = decoded.time, count + 1
+            yield Frame(round(t, 6), decoded)
+        if not count:
+            raise InputError(f"{self._path}: no frame could be decoded" + (f" ({faults[0]})" if faults else ""))
+        last_length = float((decoded.duration or 0) * (self._stream.time_base or 0))
+        if faults or t + max(last_length, usual) < self.duration - 1:
+            log.warning("%s: the recording is damaged or cut off; used what could be decoded, to %.1f s", self._path, t)
+
+    def _decode(self, faults: list[str]) -> Iterator[VideoFrame]:
+        try:
+            for packet in self._container.demux(self._stream):
+                if packet.is_corrupt:
+                    faults.append("a packet is incomplete")
+                try:
+                    for frame in self._stream.decode(packet):
+                        if frame.is_corrupt:
+                            faults.append("a frame is incomplete")
+                        yield frame
+                except av.FFmpegError as error:
+                    faults.append(str(error.strerror))
+                del faults[1:]
+        except av.FFmpegError as error:
+            faults.append(str(error.strerror))
+
+
+def _open(path: Path) -> InputContainer:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
+    if not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty")
+    try:
+        # "file:" keeps clip-10:30.mp4 from being read as a protocol; the list keeps a playlist off the network.
+        options = {"protocol_whitelist": "file", "pattern_type": "none"}
+        return av.open(f"file:{path.resolve()}", container_options=options, metadata_errors="replace")
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except av.FFmpegError as error:
+        with path.open("rb") as file:
+            head = file.read(512)
+        if head[4:8] == b"ftyp":
+            cause = "the recording was cut off before its index was written; a tool such as untrunc may recover it"
+        else:
+            cause = f"not a video file ({error.strerror if 0 in head else 'it holds text'})"
+        raise InputError(f"{path}: {cause}") from None
+
+
+def _main_stream(container: InputContainer, path: Path) -> VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if container.format.name in _TEXT_FORMATS:
+        raise InputError(f"{path}: not a video file (it holds text)")
+    if not streams:
+        raise InputError(f"{path}: has no video track" + (", only audio" if container.streams.audio else ""))
+    if not (streams := [stream for stream in streams if stream.codec_context]):
+        raise InputError(f"{path}: there is no decoder for its video; `egocue doctor` lists the usual ones")
+    stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
+    _check_size(stream.codec_context.width, stream.codec_context.height, path)
+    stream.thread_type = "AUTO"
+    return stream
+
+
+def _check_size(width: int, height: int, path: Path) -> None:
+    if width * height > limits.FRAME_PIXELS:
+        raise InputError(f"{path}: frames of {width}x{height} are over the limit of {limits.FRAME_PIXELS:,} pixels")
+
+
+def _stated_duration(container: InputContainer, stream: VideoStream) -> float:
+    """The video's length by its header, or 0. It serves progress and warnings; time never comes from it."""
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if len(container.streams) == 1 and container.duration:
+        # Matroska counts from zero, whatever the first timestamp.
+        return max(0, container.duration - (container.start_time or 0)) / av.time_base
+    return 0.0

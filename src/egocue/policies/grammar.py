@@ -1,0 +1,90 @@
+"""Turns the wearer's own words into words said to the wearer. English only."""
+
+import re
+from datetime import date
+
+from lemminflect import getAllLemmas, getInflection
+
+from egocue.core.relative_days import relative_days
+from egocue.models.thesaurus import content_words, thesaurus
+
+_SECOND_PERSON = {
+    "i am": "you are",
+    "am i": "are you",
+    "i was": "you were",
+    "i wasn't": "you weren't",
+    "i'm": "you're",
+    "im": "you're",
+    "i've": "you've",
+    "ive": "you've",
+    "i'd": "you'd",
+    "i'll": "you'll",
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+    "we're": "you're",
+    "we've": "you've",
+    "we'd": "you'd",
+    "we'll": "you'll",
+    "we": "you",
+    "us": "you",
+    "our": "your",
+    "ours": "yours",
+    "ourselves": "yourselves",
+}
+FIRST_PERSON = re.compile(rf"(?<![\w'.-])(?:{'|'.join(_SECOND_PERSON)})(?![\w'-]|\.\w)", re.IGNORECASE)
+
+_AFTER_A_VERB = re.compile(
+    r"(?:an?|the|my|our|both|it|myself|some|all|half|another|this|that|off|out|on|up|in|into|over|to|at|down|home)\b"
+)
+
+
+def to_second_person(text: str) -> str:
+    def swap(match: re.Match[str]) -> str:
+        word = match[0]
+        is_name = word in ("US", "ME", "IM") and not text.isupper()
+        is_noun = word.lower() == "mine" and re.search(r"\b(?:the|a) $", text[: match.start()])
+        return word if is_name or is_noun else _SECOND_PERSON[word.lower()]
+
+    text = text.replace("\u2019", "'")
+    text = re.sub(r"\b([Ii] \w+ly|[Ii] (?:always|never|just|still|also)) (am|was)\b", _agree, text)
+    return FIRST_PERSON.sub(swap, text)
+
+
+def _agree(match: re.Match[str]) -> str:
+    return f"{match[1]} {'are' if match[2] == 'am' else 'were'}"
+
+
+def with_subject(clause: str) -> str:
+    """A diary leaves out the "I" in "Burnt the rice"; a sentence to the wearer needs it."""
+    first, _, rest = clause.partition(" ")
+    word = first.lower()
+    lemmas = getAllLemmas(word, "VERB").get("VERB", ())
+    irregular = any(word != lemma and word in getInflection(lemma, "VBD") for lemma in lemmas)
+    past = word not in ("was", "were", "did") and (irregular or (not lemmas and word.endswith("ed")))
+    return f"I {word} {rest}" if past and _AFTER_A_VERB.match(rest) else clause
+
+
+def uncapitalised(clause: str) -> str:
+    """Lowers a first word that has its capital only from opening a sentence. One not in the dictionary is a name."""
+    first = re.split(r"[\s'\u2019,-]", clause, maxsplit=1)[0]
+    known = not content_words(first) or getAllLemmas(first.lower()) or thesaurus().mentions(first)
+    ordinary = known or re.fullmatch(r"no|don|won|every\w*|each|both|\w+(?:ed|ing|ly)", first.lower())
+    return clause[0].lower() + clause[1:] if ordinary and not (len(first) > 1 and first.isupper()) else clause
+
+
+def with_dates(text: str, written: date, today: date) -> str:
+    """ "Yesterday" as written is some other day by now."""
+    if written == today:
+        return text
+    for found in reversed(list(relative_days(text, written))):
+        before, after = text[: found.start], text[found.end :]
+        year = f" {found.day.year}" if found.day.year != today.year else ""
+        named = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((found.day - today).days)
+        bare = after.startswith(("'s", "\u2019s")) or re.search(
+            r"\b(?:since|from|until|till|by|for|of) $", before, re.I
+        )
+        text = f"{before}{named or ('' if bare else 'on ') + f'{found.day.day} {found.day:%B}{year}'}{after}"
+    return text

@@ -1,0 +1,84 @@
+"""The default wording. It only cuts, joins and re-addresses the wearer's own clauses, so it invents nothing."""
+
+import re
+from datetime import date, tzinfo
+
+from egocue.core.decisions import Candidate
+from egocue.core.memories import Note
+from egocue.memory_graph.passages import sentences
+from egocue.models.thesaurus import roots, thesaurus
+from egocue.policies.grammar import FIRST_PERSON, to_second_person, uncapitalised, with_dates, with_subject
+from egocue.policies.protocols import Context
+
+SPOKEN_CHARS = 220
+_PRONOUN_OBJECT = re.compile(r"^(\w+) (?:it|them)\b(?!')")
+_CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*)+", re.IGNORECASE)
+
+
+class ClauseWording:
+    def word(self, candidate: Candidate, context: Context) -> str:
+        note, zone, today = candidate.note, context.zone, context.local.date()
+        sentence = _reminder(note, zone, today) if candidate.kind == "intent" else _warning(candidate, zone, today)
+        sentence = " ".join(sentence.split())
+        return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def goal(note: Note, zone: tzinfo, today: date) -> str:
+    """What a request asks for, with its "it" named where that can only be the trigger."""
+    said = _clause(note, note.advice or note.text, zone, today)
+    before = note.text[: note.text.find(note.advice)]
+    opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
+    if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
+        return _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {definite(note.triggers[0])}", said)
+    return said
+
+
+def definite(thing: str) -> str:
+    needs_none = re.match(r"[A-Z][a-z]+(?:['\u2019]s\b|$)|(?i:the|my|our|an?) |\w{3,}ing(?: (?:the|my|up)\b|$)", thing)
+    known = thesaurus().mentions(thing.split()[0]) and thing[0].isupper()
+    return f"the {uncapitalised(thing)}" if known or not needs_none else to_second_person(thing)
+
+
+def _reminder(note: Note, zone: tzinfo, today: date) -> str:
+    task = goal(note, zone, today)
+    reason = _clause(note, note.reason, zone, today) if note.reason and not _overlap(note) else ""
+    infinitive = re.search(r"\b(?:to|must|should)\s+$", note.text[: max(0, note.text.find(note.advice))], re.IGNORECASE)
+    if reason and len(reason + task) < SPOKEN_CHARS:
+        return f"{reason}, so remember to {task}" if infinitive else f"a reminder: {task}; {reason}"
+    return f"remember to {task}" if infinitive else f"a reminder: {task}"
+
+
+def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
+    note = candidate.note
+    body = _clause(note, note.reason or sentences(note.text)[0], zone, today, needs_subject=True)
+    if enabler := candidate.enabled_by:
+        more = f", and {_clause(enabler, enabler.reason or enabler.text, zone, today, needs_subject=True)}"
+    elif note.advice and not _overlap(note):
+        more = f"{';' if re.search(r'[ ,]so ', body) else ', so'} {_clause(note, note.advice, zone, today)}"
+    else:
+        more = ""
+    if len(body + more) <= SPOKEN_CHARS:
+        body += more
+    if roots(candidate.seen) & roots(body):
+        return body if more or note.kind != "lesson" else f"careful: {body}"
+    return f"{'careful with' if note.kind == 'lesson' else 'about'} {definite(candidate.seen)}: {body}"
+
+
+def _overlap(note: Note) -> bool:
+    reason, advice = note.text.find(note.reason), note.text.find(note.advice)
+    return reason < advice + len(note.advice) and advice < reason + len(note.reason)
+
+
+def _clause(note: Note, words: str, zone: tzinfo, today: date, *, needs_subject: bool = False) -> str:
+    before = note.text[: max(0, note.text.find(words))]
+    clause = _CONNECTIVE.sub("", words).strip(" .!,;:") or words
+    quoted = before.count('"') % 2 == 1 or before.count("\u201c") > before.count("\u201d")
+    if quoted and FIRST_PERSON.search(clause):
+        # Someone else's "I" is not the wearer, so their words stay a quotation.
+        speaker = sentences(re.split('["\u201c]', before)[0] or "someone said")[-1].strip(" :,")
+        return f'{to_second_person(speaker)} "{clause}"'
+    if not before.strip() or re.search(r'[.!?:]["\u201d]?\s+["\u201c]?$', before):
+        clause = uncapitalised(clause)
+    clause = re.sub(r"(?<=[a-z])[.!]+ (\w+)", lambda match: f"; {uncapitalised(match[1])}", clause)
+    clause = with_subject(clause) if needs_subject else clause
+    return to_second_person(with_dates(clause, note.time.astimezone(zone).date(), today))

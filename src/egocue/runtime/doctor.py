@@ -1,0 +1,103 @@
+"""Checks the settings, models, decoders and store."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+
+from egocue.core.errors import EgocueError, ModelError, StoreError
+from egocue.core.settings import SETTINGS_FILE, Settings
+from egocue.models.hub import cached_folder
+from egocue.models.onnx_cache import export_folder
+from egocue.models.suite import Models
+from egocue.runtime.stages import replacement
+from egocue.store.store import STORE_FILE, Store
+
+DECODERS = ("h264", "hevc", "vp9", "av1", "mpeg4", "mjpeg", "gif")
+
+_BLANK = np.zeros((64, 64, 3), np.uint8)
+_TRIALS: dict[str, Callable[[Models], object]] = {
+    "text_encoder": lambda models: models.text_encoder.encode(["a trial"]),
+    "reader": lambda models: models.reader.read(["a trial"]),
+    "image_encoder": lambda models: (models.image_encoder.views(_BLANK), models.image_encoder.looks(["a trial"])),
+    "captioner": lambda models: models.captioner.caption(_BLANK),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterator[Check]:
+    """Runs each model once. Only with `download` is a missing one fetched."""
+    settings, path = Settings(), settings_file or home / SETTINGS_FILE
+    try:
+        settings = Settings.load(settings_file) if settings_file else Settings.of_home(home)
+        for stage, named in settings.stages:
+            replacement(stage, None, named)
+        yield Check("settings", True, f"{path if path.is_file() else 'the defaults'}; time zone {_zone(settings)}")
+    except EgocueError as error:
+        yield Check("settings", False, str(error))
+    yield _check("store", partial(_store, home))
+    yield _check("decoders", _decoders)
+    for part in _TRIALS:
+        if part != "captioner" or (settings.perception.captions and not settings.stages.captioner):
+            yield _check(part.replace("_", " "), partial(_model, part, settings, download))
+
+
+def _check(name: str, trial: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, trial())
+    except EgocueError as error:
+        return Check(name, False, str(error))
+
+
+def _zone(settings: Settings) -> str:
+    return settings.timezone or f"{datetime.now(settings.zone):%Z}, the system's"
+
+
+def _store(home: Path) -> str:
+    if not (home / STORE_FILE).exists():
+        with closing(sqlite3.connect(":memory:")) as probe:
+            if ("ENABLE_FTS5",) not in probe.execute("PRAGMA compile_options").fetchall():
+                raise StoreError("this Python's SQLite was built without FTS5")
+        return f"none yet; it will be made in {home}"
+    with closing(Store(home)) as store:
+        if faults := store.faults():
+            raise StoreError(f"{store.path} is damaged: {faults[0]}")
+        counts = (
+            f"{store.entries.count():,} entries, {len(store.notes.all()):,} notes, {len(store.hints.all()):,} hints"
+        )
+        return f"{store.path}; format {store.format_version}; {counts}"
+
+
+def _decoders() -> str:
+    def available(name: str) -> bool:
+        try:
+            return av.Codec(name, "r").is_decoder
+        except ValueError:
+            return False
+
+    if missing := [name for name in DECODERS if not available(name)]:
+        raise EgocueError(f"PyAV {av.__version__} has no decoder for {', '.join(missing)}")
+    return f"PyAV {av.__version__}: {', '.join(DECODERS)}"
+
+
+def _model(part: str, settings: Settings, download: bool) -> str:
+    name = getattr(settings.models, part)
+    if not download:
+        if (folder := cached_folder(name)) is None:
+            raise ModelError(f"{name} is not on this machine; run `egocue doctor --download`")
+        if part != "captioner" and not export_folder(part, folder).is_dir():
+            return f"{name} is here, and will be exported to ONNX on first use"
+    _TRIALS[part](Models(settings.models))
+    return f"{name} runs"

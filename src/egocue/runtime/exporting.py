@@ -1,0 +1,50 @@
+"""Everything stored, as records that `ingest` reads back."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime, tzinfo
+from typing import Any
+
+from egocue.core.text_files import Record
+from egocue.core.times import local_iso
+from egocue.memory_graph.memory import Memory
+from egocue.store.columns import pack_views
+from egocue.store.store import Store
+
+
+def as_record(item: Any, zone: tzinfo) -> Record:
+    """A dataclass as plain JSON values, with its times local."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, datetime):
+            return local_iso(value, zone)
+        return [plain(part) for part in value] if isinstance(value, tuple) else value
+
+    return asdict(item, dict_factory=lambda fields: {name: plain(value) for name, value in fields})
+
+
+def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Record]:
+    """Entries and hints are the record. The rest is marked `derived`, and `ingest` works it out afresh."""
+
+    def timed(kind: str, item: Any) -> Record:
+        local = item.time.astimezone(zone)
+        offset = local.isoformat().removeprefix(local.replace(tzinfo=None).isoformat())
+        return {"type": kind, **as_record(item, zone), "utc_offset": offset}
+
+    for entry in store.entries.all():
+        record = timed("entry", entry)
+        if scene := store.sights.scene(entry.id):
+            model, views = scene
+            packed = base64.b64encode(pack_views(views)).decode()
+            record["scene"] = {"model": model, "regions": len(views), "views": packed}
+        yield record
+    yield from (timed("hint", hint) for hint in store.hints.all())
+    derived: dict[str, Sequence[object]] = {
+        "note": store.notes.all(),
+        "link": store.notes.links(),
+        "fact": memory.facts(None),
+        "intent": memory.intents(None),
+    }
+    for kind, items in derived.items():
+        yield from ({"type": kind, **as_record(item, zone), "derived": True} for item in items)

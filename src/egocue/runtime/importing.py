@@ -1,0 +1,116 @@
+"""Checks whole history files, exports among them, before any of it is stored."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from egocue.core import limits
+from egocue.core.decisions import Hint
+from egocue.core.errors import InputError
+from egocue.core.memories import Entry, Source, Vectors
+from egocue.core.settings import first_fault
+from egocue.core.text_files import Record, clean_text
+from egocue.core.times import DateOrder, parse_time, settle_date_order
+from egocue.models.language import warn_if_foreign
+from egocue.perception.histories import history_records
+from egocue.store.columns import unpack_views
+from egocue.store.store import Store
+
+_HINT = TypeAdapter(Hint)
+
+
+@dataclass
+class History:
+    """What some files hold that the store does not."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    scenes: dict[str, tuple[str, Vectors]] = field(default_factory=dict)
+    hints: list[Hint] = field(default_factory=list)
+    known: int = 0
+
+
+def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: DateOrder | None) -> History:
+    history = History()
+    taken: set[tuple[datetime, str]] = set()
+    for path in paths:
+        records = [(place, record) for place, record in history_records(path) if record.get("derived") is not True]
+        if not records:
+            raise InputError(f"{path}: holds no entries")
+        order = date_order or settle_date_order(record["time"] for _, record in records)
+        written = []
+        for place, record in records:
+            time = parse_time(_stamp(record), zone, place, order)
+            if record.get("type") == "hint" and "memory" in record:
+                hint = _hint(record, time, place)
+                history.hints += [] if store.hints.get(hint.id) else [hint]
+                continue
+            entry = _entry(record, time, place)
+            unnamed_twin = _id(record, place) is None and (
+                (time, entry.text) in taken or store.entries.find(time, entry.text)
+            )
+            if unnamed_twin or _is_known(entry, history.entries.get(entry.id) or store.entries.get(entry.id), place):
+                history.known += 1
+                continue
+            history.entries[entry.id] = entry
+            taken.add((time, entry.text))
+            if entry.source != "seen":
+                written.append((place, entry.text))
+            elif record.get("scene"):
+                history.scenes[entry.id] = _scene(record["scene"], place)
+        warn_if_foreign(written)
+    return history
+
+
+def _stamp(record: Record) -> object:
+    """An export gives local times and their offsets apart, so it means the same in any zone."""
+    try:
+        return datetime.fromisoformat(record["time"] + record["utc_offset"]).isoformat()
+    except (KeyError, TypeError, ValueError):
+        return record["time"]
+
+
+def _id(record: Record, place: str) -> str | None:
+    given = record.get("id")
+    if given is None or not str(given).strip():
+        return None
+    if (
+        isinstance(given, bool | dict | list)
+        or len(str(given)) > limits.ID_CHARS
+        or not str(given).strip().isprintable()
+    ):
+        raise InputError(f"{place}: the id must be printable text of at most {limits.ID_CHARS} characters")
+    return str(given).strip()
+
+
+def _entry(record: Record, time: datetime, place: str) -> Entry:
+    exported = record.get("type") == "entry" and record.get("source") in get_args(Source)
+    entry = Entry.create(time, clean_text(record["text"], place), record["source"] if exported else "history")
+    return replace(entry, id=_id(record, place) or entry.id)
+
+
+def _is_known(entry: Entry, namesake: Entry | None, place: str) -> bool:
+    if namesake and (namesake.time, namesake.text) != (entry.time, entry.text):
+        differs = "text" if namesake.text != entry.text else "time (has the time zone changed?)"
+        raise InputError(f"{place}: the id {entry.id!r} already belongs to an entry with another {differs}")
+    return namesake is not None
+
+
+def _hint(record: Record, time: datetime, place: str) -> Hint:
+    try:
+        hint = _HINT.validate_python(record | {"time": time})
+    except ValidationError as error:
+        raise InputError(f"{place}: not a valid hint ({first_fault(error)})") from None
+    trace = tuple(clean_text(step, place, 2 * limits.ENTRY_CHARS) for step in hint.trace)
+    return replace(hint, text=clean_text(hint.text, place, limits.HINT_CHARS), trace=trace)
+
+
+def _scene(scene: Record, place: str) -> tuple[str, Vectors]:
+    try:
+        return str(scene["model"]), unpack_views(base64.b64decode(scene["views"], validate=True), scene["regions"])
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{place}: the scene's views are damaged") from None

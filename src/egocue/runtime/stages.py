@@ -1,0 +1,29 @@
+"""Picks each stage: the object passed in, the class that the settings name, or the default."""
+
+import pkgutil
+from typing import Any, TypeVar
+
+from egocue.core.errors import InputError
+
+T = TypeVar("T")
+
+_METHODS = {"retriever": "retrieve", "filter": "judge", "gate": "choose", "wording": "word", "captioner": "caption"}
+
+
+def replacement(stage: str, given: T | None, named: str | None) -> T | None:
+    """None where the default is wanted."""
+    chosen: Any = given
+    if given is None and named:
+        try:
+            chosen = pkgutil.resolve_name(named)()
+        except Exception as error:  # It is the user's code, and may raise anything.
+            raise InputError(
+                f"stages.{stage} = {named!r} cannot be loaded ({type(error).__name__}: {error}). "
+                "Give module:Class, for a class on the Python path that takes no arguments."
+            ) from error
+    if chosen is None:
+        return None
+    if isinstance(chosen, type) or not callable(getattr(chosen, _METHODS[stage], None)):
+        raise InputError(f"The {stage} must be an object with a method {_METHODS[stage]}(); {chosen!r} is not.")
+    result: T = chosen
+    return result

@@ -1,0 +1,79 @@
+"""Makes the files that tests read."""
+
+import json
+import struct
+from fractions import Fraction
+
+import av
+import numpy as np
+import skimage.data
+
+from egocue import Observation, Receipt
+from egocue.runtime.demo import pan
+
+KETTLE = "Scalded my hand today. The kettle lid falls off when I pour, so hold it down."
+DESCALE = "next time I'm at the coffee machine, remind me to descale it"
+
+
+def write_lines(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def remember(assistant, tmp_path, *texts):
+    """Ingests the texts as m1, m2 and so on, one a day from 1 March 2026."""
+    rows = [{"id": f"m{n}", "time": f"2026-03-{n:02}T09:00:00", "text": text} for n, text in enumerate(texts, 1)]
+    return assistant.ingest(write_lines(tmp_path / "history.jsonl", rows), for_video=False)
+
+
+def see(assistant, text, at="2026-06-01T09:00:00"):
+    """One narration, with any hint delivered."""
+    decision = assistant.step(Observation(text), at)
+    if decision.hint:
+        assistant.step(Receipt(decision.hint.id), at)
+    return decision
+
+
+def photograph(name, progress=0.5):
+    return pan(getattr(skimage.data, name)(), progress)
+
+
+def marked(width=96, height=64):
+    """Mid-grey, with a white top left corner that shows which way is up."""
+    image = np.full((height, width, 3), 90, np.uint8)
+    image[: height // 2, : width // 2] = 250
+    return image
+
+
+def write_video(path, images, times=None, codec="libx264", pix_fmt="yuv420p", rate=10, options=None, **container):
+    times = [n / rate for n in range(len(images))] if times is None else times
+    with av.open(f"file:{path}", "w", **container) as output:
+        stream = output.add_stream(codec, rate, options=options)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt, stream.codec_context.time_base = pix_fmt, Fraction(1, 1000)
+        for image, time in zip(images, times, strict=True):
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+            frame.pts, frame.time_base = round(time * 1000), Fraction(1, 1000)
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return path
+
+
+def write_stills(path, *shots):
+    """Each shot is a photograph's name and its seconds."""
+    images = [photograph(name, n / (4 * seconds)) for name, seconds in shots for n in range(4 * seconds)]
+    return write_video(path, images, rate=4)
+
+
+def tag_rotation(path, clockwise):
+    """Sets the track's display matrix, as a phone does."""
+    cos, sin = {90: (0, 1), 180: (-1, 0), 270: (0, -1)}[clockwise]
+    data = bytearray(path.read_bytes())
+    matrix = [cos << 16, sin << 16, 0, -sin << 16, cos << 16, 0, 0, 0, 1 << 30]
+    struct.pack_into(">9i", data, data.index(b"tkhd") + 44, *matrix)
+    path.write_bytes(data)
