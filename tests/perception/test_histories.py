@@ -26,7 +26,8 @@ def read(tmp_path, name, text):
         ("a.md", "# Diary\n\n## 2026-03-14\n- 08:05 Tea, then a walk\n\n## 2026-03-15\n* 19:30 - Café with Bo\n"),
         (
             "a.md",
-            "# March 2026\n## Saturday 14 March 2026\n### 8:05\nTea, then\n  a walk\n**15 March 2026**\n7.30pm: Café with Bo",
+            "# March 2026\n## Saturday 14 March 2026\n### 8:05\n"
+            "Tea, then\n  a walk\n**15 March 2026**\n7.30pm: Café with Bo",
         ),
         ("a.txt", "2026-03-14 08:05 Tea, then a walk\n[2026-03-15T19:30] Café with Bo\n"),
         ("a.txt", "14.03.2026\n==========\n08:05 Tea, then a walk\n- March 15, 2026 at 7:30 pm: Café with Bo\n"),

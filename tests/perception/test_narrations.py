@@ -15,7 +15,8 @@ def read(tmp_path, name, text):
         ("a.jsonl", '{"t": "1:02", "text": "salt & pepper"}\n\n{"t": 1.5, "text": "pick up kettle"}\n'),
         (
             "a.SRT",
-            "1\n00:00:01,500 --> 00:00:03,000\n<i>pick up</i>\nkettle\n\n\n2\n00:01:02,000 --> 00:01:04,000\nsalt & pepper",
+            "1\n00:00:01,500 --> 00:00:03,000\n<i>pick up</i>\nkettle\n\n\n"
+            "2\n00:01:02,000 --> 00:01:04,000\nsalt & pepper",
         ),
         (
             "a.vtt",

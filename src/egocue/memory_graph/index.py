@@ -15,14 +15,23 @@ class VectorIndex:
         self._store = store
         self._reset(None)
 
+    def _reset(self, revision: str | None) -> None:
+        self._revision = revision
+        self._index: faiss.IndexFlatIP | None = None
+        self._ids: list[str] = []
+        self._times = np.empty(0)
+        self._last_key = 0
+
     def nearest(self, queries: Vectors, k: int, as_of: datetime | None = None) -> list[list[tuple[str, float]]]:
         """For each query, the ids and cosines of the nearest entries up to that time."""
         self._catch_up()
         if self._index is None:
             return [[] for _ in queries]
         allowed = np.packbits(self._times <= seconds(as_of), bitorder="little")
-        selector = faiss.IDSelectorBitmap(allowed)
-        options = None if as_of is None else faiss.SearchParameters(sel=selector)
+        selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
+        options = faiss.SearchParameters()
+        if as_of is not None:
+            options.sel = selector
         scores, rows = self._index.search(queries, k, params=options)
         return [
             [(self._ids[row], float(score)) for row, score in zip(found, cosines, strict=True) if row >= 0]
@@ -39,10 +48,3 @@ class VectorIndex:
             self._ids += [entry_id for _, entry_id, _ in rows]
             self._times = np.append(self._times, [time for _, _, time in rows])
             self._last_key = rows[-1][0]
-
-    def _reset(self, revision: str | None) -> None:
-        self._revision = revision
-        self._index: faiss.IndexFlatIP | None = None
-        self._ids: list[str] = []
-        self._times = np.empty(0)
-        self._last_key = 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -51,7 +51,10 @@ class VideoFile:
         except InputError:
             self._container.close()
             raise
-        self.duration = _stated_duration(self._container, self._stream)
+        self.duration = (self._container.duration or 0) / av.time_base
+        """By the header, or 0. It serves progress and warnings; time never comes from it."""
+        self._read_to = 0.0
+        self._fault = ""
 
     def __enter__(self) -> Self:
         return self
@@ -63,8 +66,7 @@ class VideoFile:
         """Every frame that can be decoded, with `t` counted from the first one and never going back."""
         usual = 1 / float(self._stream.guessed_rate) if self._stream.guessed_rate else _USUAL_INTERVAL
         t, last_stamp, count = 0.0, None, 0
-        faults: list[str] = []
-        for decoded in self._decode(faults):
+        for decoded in self._decode():
             _check_size(decoded.width, decoded.height, self._path)
             step = decoded.time - last_stamp if decoded.time is not None and last_stamp is not None else usual
             if count:
@@ -75,26 +77,30 @@ class VideoFile:
             last_stamp, count = decoded.time, count + 1
             yield Frame(round(t, 6), decoded)
         if not count:
-            raise InputError(f"{self._path}: no frame could be decoded" + (f" ({faults[0]})" if faults else ""))
-        last_length = float((decoded.duration or 0) * (self._stream.time_base or 0))
-        if faults or t + max(last_length, usual) < self.duration - 1:
+            raise InputError(f"{self._path}: no frame could be decoded" + (f" ({self._fault})" if self._fault else ""))
+        if self._fault or max(t + usual, self._read_to) < self.duration - 1:
             log.warning("%s: the recording is damaged or cut off; used what could be decoded, to %.1f s", self._path, t)
 
-    def _decode(self, faults: list[str]) -> Iterator[VideoFrame]:
+    def _decode(self) -> Iterator[VideoFrame]:
         try:
-            for packet in self._container.demux(self._stream):
-                if packet.is_corrupt:
-                    faults.append("a packet is incomplete")
-                try:
-                    for frame in self._stream.decode(packet):
-                        if frame.is_corrupt:
-                            faults.append("a frame is incomplete")
-                        yield frame
-                except av.FFmpegError as error:
-                    faults.append(str(error.strerror))
-                del faults[1:]
+            # Other tracks are read only for their timestamps: a file's length is that of its longest track.
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.stream.type in ("video", "audio"):
+                    self._read_to = max(self._read_to, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream.index == self._stream.index:
+                    yield from self._frames_of(packet)
+        except (av.FFmpegError, IndexError) as error:  # PyAV raises IndexError for a track that appears midway.
+            self._fault = str(error)
+
+    def _frames_of(self, packet: "av.Packet[Any]") -> list[VideoFrame]:
+        try:
+            frames = self._stream.decode(packet)
         except av.FFmpegError as error:
-            faults.append(str(error.strerror))
+            self._fault = str(error.strerror)
+            return []
+        if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+            self._fault = "a frame is incomplete"
+        return frames
 
 
 def _open(path: Path) -> InputContainer:
@@ -135,13 +141,3 @@ def _main_stream(container: InputContainer, path: Path) -> VideoStream:
 def _check_size(width: int, height: int, path: Path) -> None:
     if width * height > limits.FRAME_PIXELS:
         raise InputError(f"{path}: frames of {width}x{height} are over the limit of {limits.FRAME_PIXELS:,} pixels")
-
-
-def _stated_duration(container: InputContainer, stream: VideoStream) -> float:
-    """The video's length by its header, or 0. It serves progress and warnings; time never comes from it."""
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    if len(container.streams) == 1 and container.duration:
-        # Matroska counts from zero, whatever the first timestamp.
-        return max(0, container.duration - (container.start_time or 0)) / av.time_base
-    return 0.0

@@ -12,7 +12,7 @@ import skimage.data
 from egocue.models.image_encoder import Image
 
 DIARY = (
-    (40, "Saw the vet today. The cat has a kidney problem, so no more salty treats for her."),
+    (40, "Back from the vet with a plaster on my thumb. The cat bites if I touch her sore ear, so stroke her back."),
     (21, "Laid a new brick wall with Dad and it looks lovely in the evening sun."),
     (9, "Long call with my sister about her new job."),
 )
