@@ -50,9 +50,9 @@ def _unmarked(marked: str) -> str:
     return re.sub(r"[][{}<>~@]", "", marked)
 
 
-def read_stories() -> list[Story]:
+def read_stories(pattern: str = "**/*.txt") -> list[Story]:
     stories: list[Story] = []
-    for path in sorted(NOTES.glob("*.txt")):
+    for path in sorted(NOTES.glob(pattern)):
         for line in filter(str.strip, path.read_text(encoding="utf-8").splitlines()):
             labels, marked = line.split(" | ", 1)
             *relation, kind = labels.split()

@@ -1,8 +1,9 @@
 """Trains the note reader's adapters and heads, and prints their scores on held-out notes.
 
-python training/train_reader.py
+It learns from the broad notes first, and then, more gently, from those in notes/subtle.
 """
 
+import argparse
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 from corpus import WEIGHTS, Example, Story, read_stories, vary
 from huggingface_hub import snapshot_download
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -21,9 +22,9 @@ from egocue.models.reader_net import ReaderNet
 from egocue.models.spans import KINDS, RELATIONS, ROLES, ranked_spans, word_edges
 
 SEED = 0
-EPOCHS = 4
 BATCH = 24
-LEARNING_RATE = 1.5e-3
+PHASES = ("broad", "subtle")
+READER = WEIGHTS / "reader.safetensors"
 BACKBONE = "sentence-transformers/all-mpnet-base-v2"
 
 
@@ -136,18 +137,12 @@ def score(net: ReaderNet, tokenizer: Tokenizer, stories: list[Story]) -> str:
     return ", ".join(f"{name} {right[name] / total:.1%} of {total}" for name, total in sorted(seen.items()))
 
 
-def main() -> None:
-    torch.manual_seed(SEED)
-    rng, stories = random.Random(SEED), read_stories()
-    folder = snapshot_download(BACKBONE, allow_patterns=["*.json", "model.safetensors"])
-    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
-    tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
-    net = ReaderNet(folder).eval()  # No dropout: it costs a fifth of the time, and the adapters are small.
-    epochs = [batches([story for story in stories if not story.held_out], rng) for _ in range(EPOCHS)]
+def fit(net: ReaderNet, tokenizer: Tokenizer, epochs: list[list[Batch]], rate: float) -> None:
+    held_out = [story for story in read_stories() if story.held_out]
     trained = [parameter for parameter in net.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, LEARNING_RATE, sum(map(len, epochs)), pct_start=0.06, anneal_strategy="linear", cycle_momentum=False
+        optimizer, rate, sum(map(len, epochs)), pct_start=0.06, anneal_strategy="linear", cycle_momentum=False
     )
     for number, epoch in enumerate(epochs, 1):
         for step, batch in enumerate(epoch):
@@ -159,9 +154,29 @@ def main() -> None:
             schedule.step()
             if step % 50 == 0:
                 print(f"epoch {number}, batch {step} of {len(epoch)}: loss {loss.item():.2f}", flush=True)
-        print("held out:", score(net, tokenizer, [story for story in stories if story.held_out]), flush=True)
-        save_file(net.trained_weights(), WEIGHTS / "reader.safetensors")
+    print("held out:", score(net, tokenizer, held_out), flush=True)
+    save_file(net.trained_weights(), READER)
+
+
+def run_phase(phase: str) -> None:
+    torch.manual_seed(SEED)
+    rng = random.Random(SEED)
+    folder = snapshot_download(BACKBONE, allow_patterns=["*.json", "model.safetensors"])
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
+    net = ReaderNet(folder).eval()  # No dropout: the adapters are small, and it is slow on a CPU.
+    broad, subtle = ([s for s in read_stories(files) if not s.held_out] for files in ("*.txt", "subtle/*.txt"))
+    if phase == "broad":
+        fit(net, tokenizer, [batches(broad, rng) for _ in range(4)], rate=1.5e-3)
+    else:
+        net.load_state_dict(load_file(READER), strict=False)
+        # A fresh share of the broad notes goes into each epoch, so that they are not forgotten.
+        fit(net, tokenizer, [batches(subtle + rng.sample(broad, 1300), rng) for _ in range(2)], rate=6e-4)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--phase", choices=PHASES, help="run this one alone; subtle goes on from the saved weights")
+    chosen = parser.parse_args().phase
+    for name in [chosen] if chosen else PHASES:
+        run_phase(name)

@@ -8,6 +8,7 @@ import numpy as np
 
 from egocue.core.memories import CUE_KINDS, Entry, Note, NoteKind, Vectors
 from egocue.core.progress import Progress
+from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.passages import passages
 from egocue.memory_graph.schedules import read_schedule
 from egocue.models.reader import Reading
@@ -17,8 +18,8 @@ VERSION = 1
 """Raise it when the same entries would compile or link differently: cached evaluation histories are keyed by it."""
 
 MIN_CONFIDENCE = 0.35
-SECOND_TRIGGER_ODDS = 2.0
-"""How far, in log-odds, a further trigger may fall behind the best."""
+CLOSE_SECOND = 2.0
+"""How far, in log-odds, a further trigger may fall behind the best. It is twice that if only it is a known thing."""
 
 _KIND_GROUPS = (("lesson", "rule"), ("request",), ("dormant",), ("state",), ("ending", "change"))
 
@@ -56,9 +57,7 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
 
     warns = kind in ("lesson", "rule", "dormant")
     # A warning is always about something. A request may have no trigger, and none is invented for it.
-    first = best("trigger", -np.inf if warns else -1.0)
-    ranked = reading.spans["trigger"]
-    further = [text[a:b] for (a, b), odds in ranked[1:] if odds > max(0.0, ranked[0][1] - SECOND_TRIGGER_ODDS)]
+    triggers = _triggers(text, reading, -np.inf if warns else -1.0) if kind != "state" else ()
     timed = kind in (*CUE_KINDS, "change")
     written = entry.time.astimezone(zone).date()
     return Note(
@@ -68,9 +67,22 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
         text=text,
         kind=kind,
         confidence=round(min(confidence, 1.0), 3),
-        triggers=tuple(dict.fromkeys([first, *further])) if first and kind != "state" else (),
+        triggers=triggers,
         reason=best("reason", -np.inf if warns or kind == "state" else 0.0),
         advice=best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else "",
         subject=best("subject", -np.inf) if kind in ("dormant", "state") else "",
         schedule=read_schedule(best("time", -1.0), written, lapses=warns) if timed else None,
     )
+
+
+def _triggers(text: str, reading: Reading, least: float) -> tuple[str, ...]:
+    ranked = [(text[start:end], odds) for (start, end), odds in reading.spans["trigger"]]
+    if not ranked or ranked[0][1] <= least:
+        return ()
+    best, best_odds = ranked[0]
+    triggers = [best]
+    for phrase, odds in ranked[1:]:
+        stands_in = main_thing(phrase) and not any(map(main_thing, triggers))
+        if odds > (max(-2.0, best_odds - 2 * CLOSE_SECOND) if stands_in else max(0.0, best_odds - CLOSE_SECOND)):
+            triggers.append(phrase)
+    return tuple(dict.fromkeys(triggers))

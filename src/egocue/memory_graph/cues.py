@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from egocue.core.memories import CUE_KINDS, Note, Vectors
-from egocue.memory_graph.entities import EXACT, PART, main_thing, setters
+from egocue.memory_graph.entities import COMPOUND, EXACT, main_thing, setters
+from egocue.models.dictionary import parts_of_speech
 from egocue.models.image_encoder import ImageEncoder, backdrop_phrases
-from egocue.models.thesaurus import content_words, roots, thesaurus
+from egocue.models.thesaurus import content_words, roots, stems, thesaurus
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +43,18 @@ def all_look_phrases(notes: Iterable[Note]) -> set[str]:
 class TextCues:
     def __init__(self, notes: Iterable[Note]) -> None:
         self._by_thing: dict[str, list[tuple[str, str, float]]] = defaultdict(list)
-        self._by_words: list[tuple[str, str, set[str], float]] = []
+        self._by_words: list[tuple[str, str, set[str]]] = []
+        self._by_last_word: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
         for note in filter(sets_off, notes):
             for trigger in note.triggers:
                 for thing, strength in setters(trigger).items():
                     self._by_thing[thing].append((note.id, trigger, strength))
                 main = main_thing(trigger)
                 if (main is None or main[1] < EXACT) and (wanted := roots(trigger)):
-                    self._by_words.append((note.id, trigger, wanted, EXACT))
+                    self._by_words.append((note.id, trigger, wanted))
+                    last = content_words(trigger)[-1].lower()
                     if main is None and len(wanted) > 1:
-                        self._by_words.append((note.id, trigger, roots(content_words(trigger)[-1]), PART))
+                        self._by_last_word[stems(last)[0]].append((note.id, trigger, last))
 
     def match(self, text: str) -> dict[str, Match]:
         """The best match for each note that the text sets off, by note id."""
@@ -60,11 +63,19 @@ class TextCues:
             for mention in thesaurus().mentions(text)
             for note_id, trigger, strength in self._by_thing.get(mention.thing, ())
         ]
-        present = roots(text)
+        # A narration opens with its verb, and "tip rice into pan" is no visit to the tip.
+        verb, *rest = content_words(text) or [""]
+        objects = " ".join(rest) if rest and "VERB" in parts_of_speech(verb) else text
+        anywhere, among_objects = roots(text), roots(objects)
         found += [
-            (note_id, Match(strength, trigger.lower(), trigger))
-            for note_id, trigger, wanted, strength in self._by_words
-            if wanted <= present
+            (note_id, Match(EXACT, trigger.lower(), trigger))
+            for note_id, trigger, wanted in self._by_words
+            if wanted <= (anywhere if len(wanted) > 1 or trigger.endswith("ing") else among_objects)
+        ]
+        found += [
+            (note_id, Match(COMPOUND, word, trigger))
+            for stem in stems(objects)
+            for note_id, trigger, word in self._by_last_word.get(stem, ())
         ]
         return dict(sorted(found, key=lambda pair: pair[1].score))
 

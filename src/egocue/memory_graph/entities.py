@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from egocue.core.memories import Note
+from egocue.models.dictionary import parts_of_speech
 from egocue.models.thesaurus import content_words, roots, thesaurus, words
 
 # How strongly a thing sets off a trigger.
@@ -11,6 +12,7 @@ EXACT = 1.0  # lemon for "lemon"
 MEMBER = 0.8  # lemon for "citrus"
 HEAD = 0.75  # mug for "blue mug"
 PART = 0.65  # oven for "oven dial"
+COMPOUND = 0.55  # box for "roof box"
 KIND = 0.55  # rice for "basmati"
 
 NARROW_KIND = 12
@@ -29,11 +31,15 @@ def main_thing(trigger: str) -> tuple[str, float] | None:
     """The known thing that a trigger is about, and how fully it names the trigger."""
     mentions = thesaurus().mentions(trigger)
     if not mentions:
-        return None
+        return (things[0], HEAD) if len(things := thesaurus().beginning_with(trigger)) == 1 else None
     first = mentions[0]
     if len(content_words(first.words)) >= len(content_words(trigger)):
         return first.thing, EXACT
-    return first.thing, HEAD if first.end == len(words(trigger)) else PART
+    if first.end < len(words(trigger)):
+        return first.thing, PART
+    # An adjective or a name picks out one of a thing; a noun before it often makes it another thing.
+    qualities = parts_of_speech(words(trigger)[first.start - 1])
+    return first.thing, HEAD if "ADJ" in qualities or not qualities else COMPOUND
 
 
 @lru_cache(maxsize=8192)
@@ -44,7 +50,7 @@ def setters(trigger: str) -> dict[str, float]:
     thing, strength = main
     strengths = dict.fromkeys(thesaurus().members(thing), strength * MEMBER) if strength >= HEAD else {}
     kind = thesaurus().kind_of(thing)
-    if kind and strength >= HEAD and len(thesaurus().members(kind)) <= NARROW_KIND:
+    if kind and len(words(trigger)) == 1 and len(thesaurus().members(kind)) <= NARROW_KIND:
         strengths[kind] = KIND
     return strengths | {thing: strength}
 

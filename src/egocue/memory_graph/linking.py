@@ -19,7 +19,7 @@ SHARED_TOPIC = 0.25
 """Added to the cosine of two notes when one names what the other is about."""
 MIN_AFFINITY = 0.5
 MIN_ENDING_AFFINITY = 0.35
-LIKELY, SURE = 0.5, 0.75
+LIKELY, SURE, CERTAIN = 0.5, 0.75, 0.95
 
 _ENDINGS = ("ending", "change")
 
@@ -79,10 +79,14 @@ class Linker:
             earlier = [other for other in earlier if (other.kind == "request") == (note.kind == "request")]
         options: list[tuple[float, Relation, Note]] = []
         for other, odds in zip(earlier, self._odds([(other, note) for other in earlier]), strict=True):
-            if odds["ends"] >= (LIKELY if note.kind in _ENDINGS else SURE):
+            # To end a note wrongly is to lose a warning, so it takes more where nothing else ties the two together.
+            ending = (LIKELY if note.kind in _ENDINGS else SURE) if vocabulary(other) & vocabulary(note) else CERTAIN
+            moves = other.kind == "request" and note.kind in ("change", "request") and (note.triggers or note.schedule)
+            amending = odds["changes"] + (odds["ends"] if note.kind == "change" else 0)
+            if moves and amending >= LIKELY:
+                options.append((amending, "amends", other))
+            elif odds["ends"] >= ending:
                 options.append((odds["ends"], "supersedes", other))
-            elif odds["changes"] >= LIKELY and other.kind == "request" and (note.triggers or note.schedule):
-                options.append((odds["changes"], "amends", other))
             elif odds["same"] >= SURE and _adds_no_cue(note, other):
                 options.append((odds["same"], "repeats", other))
         return max(options, key=lambda option: option[0])[1:] if options else None
@@ -126,5 +130,5 @@ def _adds_no_cue(note: Note, earlier: Note) -> bool:
     return alike and (bool(topics(note) & topics(earlier)) or not note.triggers)
 
 
-def _share_subject(dormant: Note, state: Note) -> bool:
-    return bool(topics(dormant) & vocabulary(state) or topics(state) & vocabulary(dormant))
+def _share_subject(one: Note, other: Note) -> bool:
+    return bool(topics(one) & vocabulary(other) or topics(other) & vocabulary(one))

@@ -61,7 +61,9 @@ class Memory:
 
     def amended(self, note: Note, as_of: datetime | None) -> Note:
         for change in self.graph.linked(note, "amends", as_of):
-            note = replace(note, triggers=change.triggers or note.triggers, schedule=change.schedule or note.schedule)
+            # "Not the bike, the helmet" names both, and means the one that is new.
+            triggers = tuple(trigger for trigger in change.triggers if trigger not in note.triggers)
+            note = replace(note, triggers=triggers or note.triggers, schedule=change.schedule or note.schedule)
         return note
 
     def evidence(self, note: Note, as_of: datetime | None) -> tuple[str, ...]:
@@ -109,8 +111,10 @@ class Memory:
 
     def commonness(self, thing: str, as_of: datetime | None) -> float:
         """The share of all episodes that mention a thing."""
-        total = self._store.entries.count(as_of)
-        return self._store.entries.mention_count(thing, as_of) / total if total >= MIN_HISTORY else 0.0
+        entries = self._store.entries
+        if (total := entries.count(as_of)) < MIN_HISTORY:
+            return 0.0
+        return (entries.mention_count(thing, as_of) or entries.phrase_count(thing, as_of)) / total
 
     def _originals(self, graph: MemoryGraph, as_of: datetime | None) -> list[Note]:
         return [

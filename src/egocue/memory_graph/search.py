@@ -18,9 +18,12 @@ DEPTH = 50
 RANK_OFFSET = 10
 """The constant of reciprocal rank fusion."""
 SEEDS = 3
+MAX_SEED = 0.3
+"""So that the neighbours of a runaway winner do not crowd out direct matches."""
 CLEARLY_SEEN, PERHAPS_SEEN = 3.3, 2.3
 
-_ASKS_FOR_LATEST = re.compile(r"\b(?:where|last|latest|recently)\b", re.IGNORECASE)
+_ASKS_WHERE_OR_WHEN = re.compile(r"\b(?:where|when)\b", re.IGNORECASE)
+_ASKS_FOR_LATEST = re.compile(r"\blast (?:see|saw|seen|time|use|put|had|have)|\b(?:last|recently)\W*$", re.IGNORECASE)
 _ASKING_WORDS = frozenset(("last", "see", "saw", "seen", "leave", "left", "put"))
 _UNINDEXED = re.compile("[\u0e00-\u0eff\u2190-\ud7ff\U0001f000-\U0002ffff]+")
 
@@ -34,13 +37,15 @@ class Search:
         if days:
             query = query[: days[0].start] + query[days[0].end :] or query
         depth = max(k, DEPTH) * (10 if days else 1)
-        latest = bool(_ASKS_FOR_LATEST.search(query))
-        terms = [word for word in content_words(query) if not (latest and word.lower() in _ASKING_WORDS)]
+        asking = bool(_ASKS_WHERE_OR_WHEN.search(query) or _ASKS_FOR_LATEST.search(query))
+        terms = [word for word in content_words(query) if not (asking and word.lower() in _ASKING_WORDS)]
         scores: dict[str, float] = defaultdict(float)
-        for weight, ranking in self._rankings(query, terms, depth, as_of, latest):
+        for weight, ranking in self._rankings(query, terms, depth, as_of, asking):
             for rank, entry_id in enumerate(dict.fromkeys(ranking)):
                 scores[entry_id] += weight / (RANK_OFFSET + rank)
-        seeds = {Node("entry", key): scores[key] for key in sorted(scores, key=scores.__getitem__)[-SEEDS:]}
+        seeds = {
+            Node("entry", key): min(scores[key], MAX_SEED) for key in sorted(scores, key=scores.__getitem__)[-SEEDS:]
+        }
         for reached in self._graph.walk(seeds, as_of, hops=3):
             if reached.node.kind == "entry":
                 scores[reached.node.id] = max(scores[reached.node.id], reached.score)
@@ -61,7 +66,7 @@ class Search:
         return [Recollection(entry, round(scores[entry.id], 4), successors.get(entry.id)) for entry in best]
 
     def _rankings(
-        self, query: str, terms: list[str], depth: int, as_of: datetime | None, latest: bool
+        self, query: str, terms: list[str], depth: int, as_of: datetime | None, asking: bool
     ) -> list[tuple[float, list[str]]]:
         entries = self._store.entries
         things = [mention.thing for mention in thesaurus().mentions(query)]
@@ -74,10 +79,12 @@ class Search:
             (1.0, [entry.id for entry in by_words]),
             (2.0, [entry.id for entry in by_fragment]),
             (1.0, [entry_id for entry_id, _ in by_meaning]),
-            (2.0 if latest else 0.7, [entry_id for entry_id, _ in sightings]),
+            (2.0 if asking else 0.7, [entry_id for entry_id, _ in sightings]),
         ]
-        if latest:
-            rankings.append((4.0, self._last_seen(query, terms, sightings, as_of)))
+        if asking:
+            # Asked for the last time, the newest outweighs all the other rankings together.
+            weight = 100.0 if _ASKS_FOR_LATEST.search(query) else 1.0
+            rankings.append((weight, self._last_seen(query, terms, sightings, as_of)))
         return rankings
 
     def _last_seen(

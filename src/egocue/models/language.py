@@ -3,6 +3,9 @@
 import logging
 from collections.abc import Iterable
 
+from egocue.models.dictionary import parts_of_speech
+from egocue.models.thesaurus import content_words, thesaurus
+
 log = logging.getLogger(__name__)
 
 # Log-odds by which another language must beat English. Short English phrases often lose by less.
@@ -18,7 +21,13 @@ def foreign_language(text: str) -> str | None:
     letters = [character for character in text if character.isalpha()]
     other_script = sum(character > "\u036f" for character in letters) > len(letters) / 2
     clear = other_script or (len(letters) >= 12 and score - dict(ranking)["en"] > MARGIN)
-    return str(language) if clear and language != "en" else None
+    return str(language) if clear and language != "en" and not _mostly_english(text[:400]) else None
+
+
+def _mostly_english(text: str) -> bool:
+    """A list of Italian foods is still English."""
+    words = content_words(text)
+    return sum(bool(parts_of_speech(word) or thesaurus().mentions(word)) for word in words) >= 0.6 * len(words)
 
 
 def warn_if_foreign(texts: Iterable[tuple[str, str]]) -> None:

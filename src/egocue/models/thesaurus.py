@@ -35,9 +35,8 @@ def _stem(word: str) -> str:
     # A verb form stays as it is: plating, boxed and peppered name no plate, box or pepper.
     if _VERB_FORM.fullmatch(singular := plain.removesuffix("s")):
         return singular
-    return str(
-        snowballstemmer.stemmer("english").stemWord(re.sub(r"(?<=l)ves$|(?<=ni)ves$|(?<=[eo]a)ves$", "f", plain))
-    )
+    plain = re.sub(r"(?:(?<=l)|(?<=[eo]a))ves$", "f", plain).replace("knives", "knife")
+    return str(snowballstemmer.stemmer("english").stemWord(plain))
 
 
 def words(text: str) -> list[str]:
@@ -95,6 +94,11 @@ class Thesaurus:
                     break
             start = end
         return found
+
+    def beginning_with(self, phrase: str) -> list[str]:
+        """The things that the phrase may be short for."""
+        start = stems(phrase)
+        return sorted({thing for name, thing in self._things.items() if name[: len(start)] == start})
 
     def names(self, thing: str) -> list[str]:
         return self._names.get(thing, [thing])

@@ -5,8 +5,9 @@ from egocue.policies.protocols import Context
 
 MIN_CONFIDENCE = 0.5
 EVER_PRESENT = 0.08
-COMMON = 0.02
-"""Shares of the wearer's episodes. A common thing must be the very trigger, not a part or a kind of it."""
+"""The share of the wearer's episodes above which a thing is no sign of anything."""
+LOOSENESS_COST = 3
+"""The looser the match, the rarer the thing must be: ten times rarer for each third of score that it lacks."""
 
 
 class RuleFilter:
@@ -39,8 +40,10 @@ def _not_now(candidate: Candidate, context: Context) -> str | None:
 def _not_worth_it(candidate: Candidate) -> str | None:
     if candidate.note.confidence < MIN_CONFIDENCE:
         return f"it may be a harmless remark (confidence {candidate.note.confidence:.2f})"
-    asked_for = candidate.kind == "intent"
-    loose = candidate.seen not in (trigger.lower() for trigger in candidate.note.triggers) and candidate.score < 0.75
-    if (candidate.commonness > EVER_PRESENT and not asked_for) or (candidate.commonness > COMMON and loose):
-        return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.0%} of all episodes)"
+    if candidate.score == 1 or candidate.seen in map(str.lower, candidate.note.triggers):
+        most = 1.0 if candidate.kind == "intent" else EVER_PRESENT
+    else:
+        most = EVER_PRESENT * 10 ** (LOOSENESS_COST * (candidate.score - 1))
+    if candidate.commonness > most:
+        return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
     return None

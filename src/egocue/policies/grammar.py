@@ -3,9 +3,8 @@
 import re
 from datetime import date
 
-from lemminflect import getAllLemmas, getInflection
-
 from egocue.core.relative_days import relative_days
+from egocue.models.dictionary import is_past_tense, parts_of_speech
 from egocue.models.thesaurus import content_words, thesaurus
 
 _SECOND_PERSON = {
@@ -61,16 +60,14 @@ def with_subject(clause: str) -> str:
     """A diary leaves out the "I" in "Burnt the rice"; a sentence to the wearer needs it."""
     first, _, rest = clause.partition(" ")
     word = first.lower()
-    lemmas = getAllLemmas(word, "VERB").get("VERB", ())
-    irregular = any(word != lemma and word in getInflection(lemma, "VBD") for lemma in lemmas)
-    past = word not in ("was", "were", "did") and (irregular or (not lemmas and word.endswith("ed")))
+    past = word not in ("was", "were", "did") and is_past_tense(word)
     return f"I {word} {rest}" if past and _AFTER_A_VERB.match(rest) else clause
 
 
 def uncapitalised(clause: str) -> str:
     """Lowers a first word that has its capital only from opening a sentence. One not in the dictionary is a name."""
     first = re.split(r"[\s'\u2019,-]", clause, maxsplit=1)[0]
-    known = not content_words(first) or getAllLemmas(first.lower()) or thesaurus().mentions(first)
+    known = not content_words(first) or parts_of_speech(first) or thesaurus().mentions(first)
     ordinary = known or re.fullmatch(r"no|don|won|every\w*|each|both|\w+(?:ed|ing|ly)", first.lower())
     return clause[0].lower() + clause[1:] if ordinary and not (len(first) > 1 and first.isupper()) else clause
 

@@ -13,10 +13,10 @@ from egocue.memory_graph.cues import Match
 from egocue.memory_graph.graph import NOTE_LINKS, Node, Reached
 from egocue.policies.protocols import Context
 
-SALIENT = 3.3
-"""The salience that two frames running must reach for a score of 0.5."""
+SALIENT = 3.35
+"""The mean salience over two frames running that gives a score of 0.5."""
 PLAUSIBLE = 2.6
-"""The salience at which a frame bears out its caption."""
+"""The least salience that counts as a sighting, or bears out a caption."""
 JUST_SEEN = timedelta(seconds=5)
 LINGERING = timedelta(seconds=60)
 
@@ -54,12 +54,12 @@ class GraphRetriever:
         self._recent.append(_Glimpse(context.now, observation, found))
         if observation.views is None:
             return found
-        # One frame is often wrong, so a sighting counts as the weaker of two in a row.
+        # One frame is often wrong, so a sighting takes two in a row.
         longest_gap = max(3.0, 2 / context.settings.perception.frames_per_second)
         if before is None or not 0 < (context.now - before.time).total_seconds() <= longest_gap:
             return {}
         return {
-            key: Match(_sigmoid(2 * (min(match.score, earlier.score) - SALIENT)), match.seen, match.trigger)
+            key: Match(_sigmoid(match.score + earlier.score - 2 * SALIENT), match.seen, match.trigger)
             for key, match in found.items()
             if (earlier := before.matches.get(key))
         }

@@ -12,6 +12,7 @@ from egocue.policies.protocols import Context
 
 SPOKEN_CHARS = 220
 _PRONOUN_OBJECT = re.compile(r"^(\w+) (?:it|them)\b(?!')")
+_SOMEONE = re.compile(r"\b(?:he|she|him|his|her)\b", re.IGNORECASE)
 _CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*)+", re.IGNORECASE)
 
 
@@ -41,7 +42,11 @@ def definite(thing: str) -> str:
 
 def _reminder(note: Note, zone: tzinfo, today: date) -> str:
     task = goal(note, zone, today)
-    reason = _clause(note, note.reason, zone, today) if note.reason and not _overlap(note) else ""
+    reason = (
+        _clause(note, note.reason, zone, today)
+        if note.reason and not _overlap(note.text, note.reason, note.advice)
+        else ""
+    )
     infinitive = re.search(r"\b(?:to|must|should)\s+$", note.text[: max(0, note.text.find(note.advice))], re.IGNORECASE)
     if reason and len(reason + task) < SPOKEN_CHARS:
         return f"{reason}, so remember to {task}" if infinitive else f"a reminder: {task}; {reason}"
@@ -50,10 +55,16 @@ def _reminder(note: Note, zone: tzinfo, today: date) -> str:
 
 def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
     note = candidate.note
-    body = _clause(note, note.reason or sentences(note.text)[0], zone, today, needs_subject=True)
+    reason = _full_reason(note)
+    body = _clause(note, reason, zone, today, needs_subject=True)
+    opening = sentences(note.text)[0]
+    if _SOMEONE.search(reason) and reason not in opening and not _names_someone(reason) and _names_someone(opening):
+        # "She is allergic" needs the sentence that says who she is.
+        introduced = f"{_clause(note, opening, zone, today, needs_subject=True)}; {body}"
+        body = introduced if len(introduced) <= SPOKEN_CHARS else body
     if enabler := candidate.enabled_by:
         more = f", and {_clause(enabler, enabler.reason or enabler.text, zone, today, needs_subject=True)}"
-    elif note.advice and not _overlap(note):
+    elif note.advice and not _overlap(note.text, reason, note.advice):
         more = f"{';' if re.search(r'[ ,]so ', body) else ', so'} {_clause(note, note.advice, zone, today)}"
     else:
         more = ""
@@ -64,9 +75,22 @@ def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
     return f"{'careful with' if note.kind == 'lesson' else 'about'} {definite(candidate.seen)}: {body}"
 
 
-def _overlap(note: Note) -> bool:
-    reason, advice = note.text.find(note.reason), note.text.find(note.advice)
-    return reason < advice + len(note.advice) and advice < reason + len(note.reason)
+def _full_reason(note: Note) -> str:
+    """The reason, or the sentence with the trigger where the reader found only a fragment."""
+    if len(note.reason.split()) >= 3:
+        return note.reason
+    whole = sentences(note.text)
+    return next((sentence for sentence in whole if any(trigger in sentence for trigger in note.triggers)), whole[0])
+
+
+def _names_someone(text: str) -> bool:
+    first, *others = text.split()
+    return uncapitalised(first)[0].isupper() or any(word.istitle() and len(word) > 1 for word in others)
+
+
+def _overlap(text: str, one: str, other: str) -> bool:
+    first, second = text.find(one), text.find(other)
+    return first < second + len(other) and second < first + len(one)
 
 
 def _clause(note: Note, words: str, zone: tzinfo, today: date, *, needs_subject: bool = False) -> str:

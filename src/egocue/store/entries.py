@@ -46,10 +46,10 @@ class Entries:
         self._db.write_many("UPDATE entries SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
 
     def with_words(self, phrases: Sequence[str], limit: int, as_of: datetime | None) -> list[Entry]:
-        """The best by BM25 that have any of the phrases. Each is quoted, so none is taken for FTS5 syntax."""
+        """The best by BM25 that have any of the phrases."""
         if not phrases:
             return []
-        query = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
+        query = " OR ".join(map(_quoted, phrases))
         return self._select(
             "JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ? AND time <= ? "
             "ORDER BY rank, time DESC LIMIT ?",
@@ -76,6 +76,10 @@ class Entries:
     def mention_count(self, entity: str, as_of: datetime | None) -> int:
         sql = "SELECT count(*) FROM mentions WHERE entity = ? AND time <= ?"
         return int(self._db.value(sql, entity, seconds(as_of)))
+
+    def phrase_count(self, phrase: str, as_of: datetime | None) -> int:
+        sql = "SELECT count(*) FROM entry_words JOIN entries ON key = entry_words.rowid WHERE entry_words MATCH ?"
+        return int(self._db.value(f"{sql} AND +time <= ?", _quoted(phrase), seconds(as_of)))
 
     def entities_of(self, entry_id: str) -> list[str]:
         return [name for (name,) in self._db.rows("SELECT entity FROM mentions WHERE entry = ?", entry_id)]
@@ -105,11 +109,17 @@ class Entries:
     def erase(self, ids: Sequence[str]) -> None:
         for entry_id in ids:
             # A routine outlives its first episode: the next one takes over.
-            repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id != entry_id]
-            self.join_routines(dict.fromkeys(repeats[1:], repeats[0]))
+            repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id not in ids]
+            if len(repeats) > 1:
+                self.join_routines(dict.fromkeys(repeats[1:], repeats[0]))
         self._db.rows("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
         self._db.rows("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
 
     def _select(self, clauses: str, *parameters: object) -> list[Entry]:
         rows = self._db.rows(f"{_SELECT} {clauses}", *parameters)
         return [Entry(entry_id, moment(time), text, source) for entry_id, time, text, source in rows]
+
+
+def _quoted(phrase: str) -> str:
+    """So that nothing in it is taken for FTS5 syntax."""
+    return '"{}"'.format(phrase.replace('"', '""'))

@@ -1,0 +1,17 @@
+"""What an English dictionary (LemmInflect's) says of single words."""
+
+from functools import lru_cache
+
+from lemminflect import getAllLemmas, getInflection
+
+
+@lru_cache(maxsize=8192)
+def parts_of_speech(word: str) -> frozenset[str]:
+    """Among NOUN, VERB, ADJ, ADV and AUX. Empty for a name, a function word or a word of another language."""
+    return frozenset(getAllLemmas(word.lower()))
+
+
+def is_past_tense(word: str) -> bool:
+    word = word.lower()
+    lemmas = getAllLemmas(word, "VERB").get("VERB", ())
+    return word.endswith("ed") or any(word != lemma and word in getInflection(lemma, "VBD") for lemma in lemmas)
