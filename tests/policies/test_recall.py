@@ -21,6 +21,8 @@ def test_a_lesson_is_said_once_per_occasion_across_a_restart(open_assistant, tmp
     ("note", "sets_off", "near_miss"),
     [
         ("The doctor says I must avoid dairy, it upsets my gut.", "grate the cheddar", "peel a carrot"),
+        ("Remind me at the tip to ask about old paint.", "arrive at the tip", "tip rice into pan"),
+        ("The frying pan handle is loose, so lift it with both hands.", "lift frying pan", "lift the kettle"),
         ("I am allergic to eggplant.", "slice aubergines", "slice a courgette"),
         ("The doctor says coffee gives me palpitations, so I must stop.", "pour coffee", "wipe the coffee table"),
         ("The theodolite tips over unless I lock its legs first.", "unpack theodolite", "lock the door"),

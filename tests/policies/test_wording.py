@@ -24,6 +24,10 @@ def say(kind, marked, seen=None):
 @pytest.mark.parametrize(
     ("kind", "marked", "sentence"),
     [
+        ("lesson", "Sick all night after {I ate old [rice]}.", "Careful: sick all night after you ate old rice."),
+        ("lesson", "{Broke the plank with the [axe]}. Ow.", "Careful: you once broke the plank with the axe."),
+        ("lesson", "um {the uh the [fan] sparks} <unplug it>", "The fan sparks, so unplug it."),
+        ("rule", "I met Ola today. {[Figs] make her ill}.", "You met Ola on 6 March; figs make her ill."),
         ("rule", "Results are in. {I am allergic to [kiwi]}.", "You are allergic to kiwi."),
         (
             "lesson",

@@ -82,7 +82,7 @@ def test_an_export_rebuilds_the_wearer_in_another_zone(open_assistant, tmp_path)
 
 
 def test_forgetting_leaves_the_words_in_no_file(assistant, tmp_path, home):
-    secret = "The zorblax drill jams when I tilt it, so keep it level."
+    secret = "The drill jams when I tilt it, as at the zorblax job, so keep it level."
     remember(assistant, tmp_path, secret, KETTLE)
     assert see(assistant, "pick up drill").hint
     assistant.memory.writer.add_looks(assistant.memory.cues(None))

@@ -18,6 +18,8 @@ VERSION = 1
 """Raise it when the same entries would compile or link differently: cached evaluation histories are keyed by it."""
 
 MIN_CONFIDENCE = 0.35
+TOLD_DISCOUNT = 0.7
+"""What the wearer troubles to tell is less likely than a diary line to mean nothing, by this share."""
 CLOSE_SECOND = 2.0
 """How far, in log-odds, a further trigger may fall behind the best. It is twice that if only it is a known thing."""
 
@@ -47,7 +49,8 @@ def compile_notes(
 
 def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) -> Note | None:
     group = max(_KIND_GROUPS, key=lambda kinds: sum(reading.kinds[kind] for kind in kinds))
-    confidence = sum(reading.kinds[kind] for kind in group)
+    discount = TOLD_DISCOUNT * reading.kinds["none"] if entry.source == "told" else 0.0
+    confidence = sum(reading.kinds[kind] for kind in group) / (1 - discount)
     if confidence < MIN_CONFIDENCE:
         return None
     kind = cast(NoteKind, max(group, key=reading.kinds.__getitem__))

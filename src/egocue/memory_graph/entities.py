@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from egocue.core.memories import Note
 from egocue.models.dictionary import parts_of_speech
-from egocue.models.thesaurus import content_words, roots, thesaurus, words
+from egocue.models.thesaurus import content_words, roots, stems, thesaurus, words
 
 # How strongly a thing sets off a trigger.
 EXACT = 1.0  # lemon for "lemon"
@@ -50,7 +50,9 @@ def setters(trigger: str) -> dict[str, float]:
     thing, strength = main
     strengths = dict.fromkeys(thesaurus().members(thing), strength * MEMBER) if strength >= HEAD else {}
     kind = thesaurus().kind_of(thing)
-    if kind and len(words(trigger)) == 1 and len(thesaurus().members(kind)) <= NARROW_KIND:
+    # Categories also say what a thing holds. A frying pan is a pan, but a coffee machine is no coffee.
+    narrow = kind and len(words(trigger)) == 1 and len(thesaurus().members(kind)) <= NARROW_KIND
+    if kind and (narrow or stems(trigger)[-1:] == stems(kind)):
         strengths[kind] = KIND
     return strengths | {thing: strength}
 

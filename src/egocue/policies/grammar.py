@@ -64,6 +64,18 @@ def with_subject(clause: str) -> str:
     return f"I {word} {rest}" if past and _AFTER_A_VERB.match(rest) else clause
 
 
+def as_past(clause: str) -> str:
+    """Said beside the stove, "you burnt the rice" would be taken for news."""
+    opening = re.match(r"you (?!were|did|had|could|need)(\w+) ", clause)
+    recounts = opening and is_past_tense(opening[1]) and " again" not in clause
+    return f"you once {clause.removeprefix('you ')}" if recounts else clause
+
+
+def without_fillers(text: str) -> str:
+    """Drops the hesitations of dictated speech, and the word that is said twice around one."""
+    return re.sub(r"\b(?:(\w+),? (?:um+|uh+|erm),? (?=\1\b)|(?:um+|uh+|erm),? )", "", text, flags=re.IGNORECASE)
+
+
 def uncapitalised(clause: str) -> str:
     """Lowers a first word that has its capital only from opening a sentence. One not in the dictionary is a name."""
     first = re.split(r"[\s'\u2019,-]", clause, maxsplit=1)[0]

@@ -5,9 +5,19 @@ from datetime import date, tzinfo
 
 from egocue.core.decisions import Candidate
 from egocue.core.memories import Note
+from egocue.core.relative_days import relative_days
+from egocue.memory_graph.entities import entities
 from egocue.memory_graph.passages import sentences
 from egocue.models.thesaurus import roots, thesaurus
-from egocue.policies.grammar import FIRST_PERSON, to_second_person, uncapitalised, with_dates, with_subject
+from egocue.policies.grammar import (
+    FIRST_PERSON,
+    as_past,
+    to_second_person,
+    uncapitalised,
+    with_dates,
+    with_subject,
+    without_fillers,
+)
 from egocue.policies.protocols import Context
 
 SPOKEN_CHARS = 220
@@ -57,6 +67,8 @@ def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
     note = candidate.note
     reason = _full_reason(note)
     body = _clause(note, reason, zone, today, needs_subject=True)
+    if note.kind == "lesson" and not any(relative_days(reason, today)):
+        body = as_past(body)
     opening = sentences(note.text)[0]
     if _SOMEONE.search(reason) and reason not in opening and not _names_someone(reason) and _names_someone(opening):
         # "She is allergic" needs the sentence that says who she is.
@@ -70,17 +82,19 @@ def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
         more = ""
     if len(body + more) <= SPOKEN_CHARS:
         body += more
-    if roots(candidate.seen) & roots(body):
+    if roots(candidate.seen) & roots(body) or entities(candidate.seen) & entities(body):
         return body if more or note.kind != "lesson" else f"careful: {body}"
     return f"{'careful with' if note.kind == 'lesson' else 'about'} {definite(candidate.seen)}: {body}"
 
 
 def _full_reason(note: Note) -> str:
-    """The reason, or the sentence with the trigger where the reader found only a fragment."""
-    if len(note.reason.split()) >= 3:
-        return note.reason
     whole = sentences(note.text)
-    return next((sentence for sentence in whole if any(trigger in sentence for trigger in note.triggers)), whole[0])
+    if len(note.reason.split()) < 3:
+        return next((sentence for sentence in whole if any(trigger in sentence for trigger in note.triggers)), whole[0])
+    # With no advice to give, there is room for the rest of the sentence, which often tells what the mistake cost.
+    around = next((sentence for sentence in whole if note.reason in sentence), "")
+    roomy = note.kind == "lesson" and not note.advice and '"' not in around and 0 < len(around) <= SPOKEN_CHARS / 2
+    return around if roomy else note.reason
 
 
 def _names_someone(text: str) -> bool:
@@ -95,7 +109,7 @@ def _overlap(text: str, one: str, other: str) -> bool:
 
 def _clause(note: Note, words: str, zone: tzinfo, today: date, *, needs_subject: bool = False) -> str:
     before = note.text[: max(0, note.text.find(words))]
-    clause = _CONNECTIVE.sub("", words).strip(" .!,;:") or words
+    clause = _CONNECTIVE.sub("", without_fillers(words)).strip(" .!,;:") or words
     quoted = before.count('"') % 2 == 1 or before.count("\u201c") > before.count("\u201d")
     if quoted and FIRST_PERSON.search(clause):
         # Someone else's "I" is not the wearer, so their words stay a quotation.
