@@ -27,10 +27,10 @@ def test_a_mishap_is_found_inside_a_long_entry(assistant, tmp_path):
     assert see(assistant, "pick up kettle").hint.evidence == ("m1",)
 
 
-def test_passages_lose_no_word():
+def test_passages_lose_no_word(models):
     text = "One two three. " * 40 + "endless " * 200
-    assert " ".join(passages(text)).split() == text.split()
-    assert max(len(passage.split()) for passage in passages(text)) <= WHOLE_WORDS
+    assert " ".join(passages(text, models.text_encoder.encode)).split() == text.split()
+    assert max(len(passage.split()) for passage in passages(text, models.text_encoder.encode)) <= WHOLE_WORDS
 
 
 def test_the_same_fact_twice_is_one_fact(assistant, tmp_path):

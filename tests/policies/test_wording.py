@@ -28,6 +28,7 @@ def say(kind, marked, seen=None):
         ("lesson", "{Broke the plank with the [axe]}. Ow.", "Careful: you once broke the plank with the axe."),
         ("lesson", "um {the uh the [fan] sparks} <unplug it>", "The fan sparks, so unplug it."),
         ("rule", "I met Ola today. {[Figs] make her ill}.", "You met Ola on 6 March; figs make her ill."),
+        ("lesson", "{Cut my thumb on the [saw]}.", "Careful: you once cut your thumb on the saw."),
         ("rule", "Results are in. {I am allergic to [kiwi]}.", "You are allergic to kiwi."),
         (
             "lesson",

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from egocue.core.memories import CUE_KINDS, Entry, Note, NoteKind, Vectors
-from egocue.core.progress import Progress
+from egocue.core.progress import Progress, in_batches
 from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.passages import passages
 from egocue.memory_graph.schedules import read_schedule
@@ -33,9 +33,9 @@ def compile_notes(
     known = {entry.text: vector for entry, vector in zip(entries, vectors, strict=True)}
     parts = [
         (entry, number, text)
-        for entry in entries
+        for [entry] in in_batches(entries, 1, "Splitting long entries", progress)
         if entry.source != "seen"
-        for number, text in enumerate(passages(entry.text))
+        for number, text in enumerate(passages(entry.text, models.text_encoder.encode))
     ]
     if cut := [text for _, _, text in parts if text not in known]:
         known.update(zip(cut, models.text_encoder.encode(cut, progress), strict=True))

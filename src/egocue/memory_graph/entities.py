@@ -54,6 +54,8 @@ def setters(trigger: str) -> dict[str, float]:
     narrow = kind and len(words(trigger)) == 1 and len(thesaurus().members(kind)) <= NARROW_KIND
     if kind and (narrow or stems(trigger)[-1:] == stems(kind)):
         strengths[kind] = KIND
+    if (last := thesaurus().mentions(trigger)[-1:]) and last[0].end == len(words(trigger)):
+        strengths[last[0].thing] = COMPOUND
     return strengths | {thing: strength}
 
 

@@ -2,9 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Callable, Sequence
+
+from egocue.core.memories import Vectors
 
 WHOLE_WORDS = 55
-PASSAGE_WORDS = 40
+PASSAGE_WORDS = 45
+SHORT_WORDS = 6
+SAME_TOPIC = 0.2
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"\u201d)]?\s+|\n+")
 
@@ -14,15 +19,22 @@ def sentences(text: str) -> list[str]:
     return [sentence for start, end in itertools.pairwise(starts) if (sentence := text[start:end].strip())]
 
 
-def passages(text: str) -> list[str]:
+def passages(text: str, encode: Callable[[Sequence[str]], Vectors]) -> list[str]:
+    """A sentence joins the passage before it if it is on the same topic, or too short to have one."""
     if len(text.split()) <= WHOLE_WORDS:
         return [text]
-    groups: list[list[str]] = [[]]
-    for sentence in sentences(text):
-        words = sentence.split()
-        for start in range(0, len(words), WHOLE_WORDS):
-            piece = words[start : start + WHOLE_WORDS]
-            if groups[-1] and len(groups[-1]) + len(piece) > PASSAGE_WORDS:
-                groups.append([])
-            groups[-1] += piece
+    pieces = [
+        words[start : start + WHOLE_WORDS]
+        for words in map(str.split, sentences(text))
+        for start in range(0, len(words), WHOLE_WORDS)
+    ]
+    vectors = encode([" ".join(piece) for piece in pieces])
+    groups, first = [pieces[0]], 0
+    for position, piece in enumerate(pieces[1:], 1):
+        related = len(piece) <= SHORT_WORDS or (vectors[first:position] @ vectors[position]).max() > SAME_TOPIC
+        if related and len(groups[-1]) + len(piece) <= PASSAGE_WORDS:
+            groups[-1] = groups[-1] + piece
+        else:
+            groups.append(piece)
+            first = position
     return [" ".join(group) for group in groups]

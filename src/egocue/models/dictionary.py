@@ -14,4 +14,4 @@ def parts_of_speech(word: str) -> frozenset[str]:
 def is_past_tense(word: str) -> bool:
     word = word.lower()
     lemmas = getAllLemmas(word, "VERB").get("VERB", ())
-    return word.endswith("ed") or any(word != lemma and word in getInflection(lemma, "VBD") for lemma in lemmas)
+    return word.endswith("ed") or any(word in getInflection(lemma, "VBD") for lemma in lemmas)
