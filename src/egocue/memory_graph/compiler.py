@@ -40,7 +40,12 @@ def compile_notes(
     if cut := [text for _, _, text in parts if text not in known]:
         known.update(zip(cut, models.text_encoder.encode(cut, progress), strict=True))
     passed = models.text_encoder.screen(np.array([known[text] for _, _, text in parts]))
-    parts = [part for part, passes in zip(parts, passed, strict=True) if passes or part[0].source == "told"]
+    # In a passage of a long entry, idle sentences would hide the one that matters from the screen.
+    parts = [
+        (entry, number, text)
+        for (entry, number, text), passes in zip(parts, passed, strict=True)
+        if passes or entry.source == "told" or text != entry.text
+    ]
     texts = list(dict.fromkeys(text for _, _, text in parts))
     readings = dict(zip(texts, models.reader.read(texts, progress), strict=True)) if texts else {}
     notes = [note for entry, number, text in parts if (note := _note(entry, number, text, readings[text], zone))]
@@ -61,6 +66,10 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
     warns = kind in ("lesson", "rule", "dormant")
     # A warning is always about something. A request may have no trigger, and none is invented for it.
     triggers = _triggers(text, reading, -np.inf if warns else -1.0) if kind != "state" else ()
+    if kind == "change" and len(triggers) == 1:
+        # A change often names the old trigger as well as the new, and the reader may rank the old one first.
+        others = [text[start:end] for (start, end), odds in reading.spans["trigger"][1:] if odds > -8.0]
+        triggers += tuple(filter(main_thing, others))[:1]
     timed = kind in (*CUE_KINDS, "change")
     written = entry.time.astimezone(zone).date()
     return Note(

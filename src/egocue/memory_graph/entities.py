@@ -9,9 +9,9 @@ from egocue.models.thesaurus import content_words, roots, stems, thesaurus, word
 
 # How strongly a thing sets off a trigger.
 EXACT = 1.0  # lemon for "lemon"
-MEMBER = 0.8  # lemon for "citrus"
+MEMBER = 0.9  # lemon for "citrus"
+PART = 0.85  # oven for "oven dial"
 HEAD = 0.75  # mug for "blue mug"
-PART = 0.65  # oven for "oven dial"
 COMPOUND = 0.55  # box for "roof box"
 KIND = 0.55  # rice for "basmati"
 
@@ -48,7 +48,7 @@ def setters(trigger: str) -> dict[str, float]:
     if (main := main_thing(trigger)) is None:
         return {}
     thing, strength = main
-    strengths = dict.fromkeys(thesaurus().members(thing), strength * MEMBER) if strength >= HEAD else {}
+    strengths = dict.fromkeys(thesaurus().members(thing), strength * MEMBER) if strength in (EXACT, HEAD) else {}
     kind = thesaurus().kind_of(thing)
     # Categories also say what a thing holds. A frying pan is a pan, but a coffee machine is no coffee.
     narrow = kind and len(words(trigger)) == 1 and len(thesaurus().members(kind)) <= NARROW_KIND

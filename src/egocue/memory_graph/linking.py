@@ -14,14 +14,16 @@ from egocue.store.notes import Comparisons
 
 Relate = Callable[[Sequence[tuple[str, str]]], list[dict[str, float]]]
 
-COMPARED = 3
+COMPARED, COMPARED_WITH_ENDING = 3, 8
 SHARED_TOPIC = 0.25
 """Added to the cosine of two notes when one names what the other is about."""
 MIN_AFFINITY = 0.5
-MIN_ENDING_AFFINITY = 0.35
-LIKELY, SURE, CERTAIN = 0.5, 0.75, 0.95
+MIN_ENDING_AFFINITY = 0.2
+"""An ending often does not name what it ends, so it is compared with more notes, and less alike."""
+LIKELY, SURE, CERTAIN = 0.5, 0.75, 0.85
 
 _ENDINGS = ("ending", "change")
+_MAY_ENABLE = {("dormant", "state"), ("dormant", "ending"), ("rule", "state")}
 
 
 class Linker:
@@ -56,9 +58,10 @@ class Linker:
             sharing |= {at for key in topics(note) for at in by_word.get(key, ())}
             affinity[list(sharing)] += SHARED_TOPIC
             affinity[~standing[:position] | (closes[:position] < note.time.timestamp())] = -1
-            least = MIN_ENDING_AFFINITY if note.kind in _ENDINGS else MIN_AFFINITY
-            near = {notes[at]: int(at) for at in np.argsort(-affinity)[:COMPARED] if affinity[at] >= least}
-            standing[position] = note.kind not in _ENDINGS
+            ends = note.kind in _ENDINGS
+            least, most = (MIN_ENDING_AFFINITY, COMPARED_WITH_ENDING) if ends else (MIN_AFFINITY, COMPARED)
+            near = {notes[at]: int(at) for at in np.argsort(-affinity)[:most] if affinity[at] >= least}
+            standing[position] = not ends
             if bearing := self._bearing(note, list(near)):
                 relation, earlier = bearing
                 links.append(Link(note.id, earlier.id, relation, note.time))
@@ -97,7 +100,7 @@ class Linker:
         pairs = [
             (dormant, state)
             for dormant, state in pairs
-            if dormant.kind == "dormant" and state.kind in ("state", "ending") and _share_subject(dormant, state)
+            if (dormant.kind, state.kind) in _MAY_ENABLE and _share_subject(dormant, state)
         ][-COMPARED:]
         return [
             Link(state.id, dormant.id, "enables", note.time)

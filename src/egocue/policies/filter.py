@@ -3,7 +3,7 @@
 from egocue.core.decisions import Candidate, Verdict
 from egocue.policies.protocols import Context
 
-MIN_CONFIDENCE = 0.5
+MIN_CONFIDENCE = 0.6
 EVER_PRESENT = 0.08
 """The share of the wearer's episodes above which a thing is no sign of anything."""
 LOOSENESS_COST = 3
@@ -44,6 +44,8 @@ def _not_worth_it(candidate: Candidate) -> str | None:
         most = 1.0 if candidate.kind == "intent" else EVER_PRESENT
     else:
         most = EVER_PRESENT * 10 ** (LOOSENESS_COST * (candidate.score - 1))
+    if len(candidate.note.triggers) > 1 and candidate.kind != "intent":
+        most /= 3  # Of several things that a note names, an everyday one is likely to be just the setting.
     if candidate.commonness > most:
         return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
     return None
