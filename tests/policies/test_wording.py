@@ -29,6 +29,10 @@ def say(kind, marked, seen=None):
         ("lesson", "um {the uh the [fan] sparks} <unplug it>", "The fan sparks, so unplug it."),
         ("rule", "I met Ola today. {[Figs] make her ill}.", "You met Ola on 6 March; figs make her ill."),
         ("lesson", "{Cut my thumb on the [saw]}.", "Careful: you once cut your thumb on the saw."),
+        ("rule", "Fine, but Dr Wu wants me off {salty [ham] for good}.", "Dr Wu wants you off salty ham for good."),
+        ("rule", "{The [gas] is leaking}. Never <light it>.", "The gas is leaking, so never light it."),
+        ("request", "At the [till], remind me not to <buy sweets>.", "A reminder: don't buy sweets."),
+        ("request", "When I see the [torch], tell me to <swap its bulb>.", "Remember to swap the torch's bulb."),
         ("rule", "Results are in. {I am allergic to [kiwi]}.", "You are allergic to kiwi."),
         (
             "lesson",

@@ -38,6 +38,23 @@ FIRST_PERSON = re.compile(rf"(?<![\w'.-])(?:{'|'.join(_SECOND_PERSON)})(?![\w'-]
 _AFTER_A_VERB = re.compile(
     r"(?:an?|the|my|our|both|it|myself|some|all|half|another|this|that|off|out|on|up|in|into|over|to|at|down|home)\b"
 )
+_BOUNDARY = re.compile(
+    r"[.!?](?=\s|$)|[,;:()\"\u201c\u201d\u2013\u2014\n]| - |\b(?:and|but|so|because|then|that)\b", re.IGNORECASE
+)
+_MISSING_WORDS = 7
+
+
+def whole_clause(text: str, words: str, apart_from: str = "") -> str:
+    """Widens a span to the clause around it, where few words are missing. Those few may hold a "not"."""
+    start = text.find(words)
+    if not words or start < 0:
+        return words
+    before, after = text[:start], text[start + len(words) :]
+    if apart_from:
+        before, after = before.rpartition(apart_from)[2], after.partition(apart_from)[0]
+    ends = [_BOUNDARY.split(before)[-1], _BOUNDARY.split(after)[0]]
+    lead, tail = (part if len(part.split()) <= _MISSING_WORDS else "" for part in ends)
+    return f"{lead}{words}{tail}".strip()
 
 
 def to_second_person(text: str) -> str:

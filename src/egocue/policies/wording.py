@@ -14,6 +14,7 @@ from egocue.policies.grammar import (
     as_past,
     to_second_person,
     uncapitalised,
+    whole_clause,
     with_dates,
     with_subject,
     without_fillers,
@@ -21,7 +22,11 @@ from egocue.policies.grammar import (
 from egocue.policies.protocols import Context
 
 SPOKEN_CHARS = 220
-_PRONOUN_OBJECT = re.compile(r"^(\w+) (?:it|them)\b(?!')")
+_PRONOUN_OBJECT = re.compile(r"^(\w+) (?:it|them|(its))\b(?!')")
+_PRONOUN_SUBJECT = re.compile(r"(?:it|they|that)\b", re.IGNORECASE)
+_NOT_TO = re.compile(
+    r"\b(?:(?:not|never) to|to (?:not|never)|mustn.?t|shouldn.?t|(?:must|should) (?:not|never)) $", re.I
+)
 _SOMEONE = re.compile(r"\b(?:he|she|him|his|her)\b", re.IGNORECASE)
 _CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*)+", re.IGNORECASE)
 
@@ -40,8 +45,9 @@ def goal(note: Note, zone: tzinfo, today: date) -> str:
     before = note.text[: note.text.find(note.advice)]
     opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
     if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
-        return _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {definite(note.triggers[0])}", said)
-    return said
+        thing = definite(note.triggers[0])
+        said = _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {thing}" + ("'s" if match[2] else ""), said)
+    return f"don't {said}" if _NOT_TO.search(before) and not said.startswith("forget") else said
 
 
 def definite(thing: str) -> str:
@@ -52,12 +58,11 @@ def definite(thing: str) -> str:
 
 def _reminder(note: Note, zone: tzinfo, today: date) -> str:
     task = goal(note, zone, today)
-    reason = (
-        _clause(note, note.reason, zone, today)
-        if note.reason and not _overlap(note.text, note.reason, note.advice)
-        else ""
-    )
-    infinitive = re.search(r"\b(?:to|must|should)\s+$", note.text[: max(0, note.text.find(note.advice))], re.IGNORECASE)
+    reason = whole_clause(note.text, note.reason, note.advice)
+    stands_alone = reason and not _overlap(note.text, reason, note.advice) and not _PRONOUN_SUBJECT.match(reason)
+    reason = _clause(note, reason, zone, today) if stands_alone else ""
+    before = note.text[: max(0, note.text.find(note.advice))]
+    infinitive = re.search(r"\b(?:to|must|should)\s+$", before, re.IGNORECASE) and not task.startswith("don't")
     if reason and len(reason + task) < SPOKEN_CHARS:
         return f"{reason}, so remember to {task}" if infinitive else f"a reminder: {task}; {reason}"
     return f"remember to {task}" if infinitive else f"a reminder: {task}"
@@ -66,6 +71,7 @@ def _reminder(note: Note, zone: tzinfo, today: date) -> str:
 def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
     note = candidate.note
     reason = _full_reason(note)
+    advice = whole_clause(note.text, note.advice, reason)
     body = _clause(note, reason, zone, today, needs_subject=True)
     if note.kind == "lesson" and not any(relative_days(reason, today)):
         body = as_past(body)
@@ -75,9 +81,9 @@ def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:
         introduced = f"{_clause(note, opening, zone, today, needs_subject=True)}; {body}"
         body = introduced if len(introduced) <= SPOKEN_CHARS else body
     if enabler := candidate.enabled_by:
-        more = f", and {_clause(enabler, enabler.reason or enabler.text, zone, today, needs_subject=True)}"
-    elif note.advice and not _overlap(note.text, reason, note.advice):
-        more = f"{';' if re.search(r'[ ,]so ', body) else ', so'} {_clause(note, note.advice, zone, today)}"
+        more = f", and {_clause(enabler, _full_reason(enabler), zone, today, needs_subject=True)}"
+    elif advice and not _overlap(note.text, reason, advice):
+        more = f"{';' if re.search(r'[ ,]so ', body) else ', so'} {_clause(note, advice, zone, today)}"
     else:
         more = ""
     if len(body + more) <= SPOKEN_CHARS:
@@ -94,7 +100,7 @@ def _full_reason(note: Note) -> str:
     # With no advice to give, there is room for the rest of the sentence, which often tells what the mistake cost.
     around = next((sentence for sentence in whole if note.reason in sentence), "")
     roomy = note.kind == "lesson" and not note.advice and '"' not in around and 0 < len(around) <= SPOKEN_CHARS / 2
-    return around if roomy else note.reason
+    return around if roomy else whole_clause(note.text, note.reason, note.advice)
 
 
 def _names_someone(text: str) -> bool:
