@@ -35,7 +35,10 @@ def test_the_commands_in_turn(egocue, tmp_path):
     assert re.findall(r"^  (\w+)", why, re.MULTILINE) == ["Scene", "Evidence", "Graph", "Filter", "Gate", "Outcome"]
     assert KETTLE in why
 
-    assert "2026-03-14T09:00:00  Tea [bold]in[/] the garden 🙂" in egocue("recall", "garden", "-k", 1).stdout
+    assert (
+        "2026-03-14T09:00:00  Tea [bold]in[/] the garden 🙂"
+        in egocue("recall", "-garden", "-k", 1, LC_ALL="C", PYTHONUTF8="0").stdout
+    )
     egocue("forget", told["id"], ok=False)
     egocue("forget", told["id"], "--yes")
     assert "descale" not in egocue("export").stdout

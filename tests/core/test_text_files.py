@@ -62,5 +62,9 @@ def test_a_bad_line_is_named(line, cause):
         list(json_lines(f"{{}}\n\n{line}", Path("f")))
 
 
+def test_pasted_text_loses_its_colour_codes_and_no_break_spaces():
+    assert clean_text("\x1b[32mgreen\xa0tea\x1b[0m", "here") == "green tea"
+
+
 def test_stored_text_cannot_drive_a_terminal():
     assert clean_text(" a\x1b[2Jb\ud800 cafe\u0301 ", "here") == "a [2Jb\ufffd café"

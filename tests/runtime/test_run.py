@@ -118,3 +118,11 @@ def test_every_stage_can_be_passed_in(open_assistant, tmp_path):
 def test_a_wrong_stage_is_explained(open_assistant, name, cause):
     with pytest.raises(EgocueError, match=cause):
         open_assistant(settings=Settings(stages={"gate": name}))
+
+
+def test_a_reminder_fires_on_real_footage_of_its_trigger_only(open_assistant, data):
+    assistant = open_assistant(settings=Settings(perception={"captions": False}))
+    assistant.tell(DESCALE, "2026-05-01")
+    assert assistant.run(data / "footage/clips/c21.mp4", "2026-06-01T09:00") == []
+    [hint] = assistant.run(data / "footage/clips/c26.mp4", "2026-06-01T10:00")
+    assert hint.text == "Remember to descale the coffee machine."

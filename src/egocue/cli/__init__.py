@@ -11,6 +11,8 @@ from egocue.cli import demo, doctor, evaluate, export, forget, ingest, intents, 
 from egocue.cli.terminal import progress, show_logs, tell_user
 from egocue.core.errors import EgocueError
 
+_FREE_TEXT = {"ignore_unknown_options": True}  # The text may start with a hyphen.
+
 app = typer.Typer(
     help="Watches first-person video, remembers, and says one short thing at the moment it helps. "
     "The wearer's data lives in $EGOCUE_HOME.",
@@ -21,9 +23,9 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(ingest.ingest)
-app.command()(tell.tell)
+app.command(context_settings=_FREE_TEXT)(tell.tell)
 app.command()(run.run)
-app.command()(recall.recall)
+app.command(context_settings=_FREE_TEXT)(recall.recall)
 app.command()(intents.intents)
 app.command()(log.log)
 app.command()(why.why)
@@ -34,8 +36,8 @@ app.command("eval")(evaluate.evaluate)
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     show_logs()
     atexit.register(progress.clear)

@@ -21,13 +21,15 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\xa0\ufeff]")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_text(path: Path) -> str:
     """The text of a plain or gzipped file, with `\\n` line ends, whatever it was saved as."""
     text = _decode(_read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = _COLOUR.sub("", text)
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > limits.LINE_CHARS:
             raise InputError(f"{path}, line {number}: longer than the limit of {limits.LINE_CHARS:,} characters")
@@ -108,7 +110,7 @@ def clean_text(text: object, place: str, limit: int = limits.ENTRY_CHARS) -> str
     """Text fit to store and to print: composed, trimmed, and free of the control codes that drive terminals."""
     if text is not None and not isinstance(text, str):
         raise InputError(f"{place}: the text must be a string, not {type(text).__name__}")
-    text = _SURROGATE.sub("\ufffd", _CONTROL.sub(" ", text or ""))
+    text = _SURROGATE.sub("\ufffd", _CONTROL.sub(" ", _COLOUR.sub("", text or "")))
     text = unicodedata.normalize("NFC", text).strip()
     if not text:
         raise InputError(f"{place}: the text is missing or empty")
