@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import atexit
+import gc
 import io
 import os
 import sys
@@ -39,6 +40,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Loading torch and transformers makes a million objects, and scanning them again and again takes seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     show_logs()
     atexit.register(progress.clear)
     try:

@@ -33,7 +33,7 @@ class ModelSettings(_Section):
 class PerceptionSettings(_Section):
     frames_per_second: float = Field(default=1.0, gt=0, le=60)
     captions: bool = True
-    caption_seconds: float = Field(default=15.0, ge=0)
+    caption_seconds: float = Field(default=30.0, ge=0)
 
 
 class PolicySettings(_Section):
