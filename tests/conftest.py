@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from chat_server import ChatServer
 
 from egocue import Assistant, Settings
 from egocue.models.suite import Models
@@ -65,3 +66,9 @@ def data():
     if not os.environ.get("EGOCUE_DATA"):
         pytest.skip("EGOCUE_DATA is not set")
     return Path(os.environ["EGOCUE_DATA"])
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as started:
+        yield started

@@ -3,20 +3,31 @@
 import random
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from egocue.models.spans import KINDS, RELATIONS, Span
+from egocue.models.thesaurus import thesaurus
 
 NOTES = Path(__file__).parent / "notes"
 WEIGHTS = Path(__file__).parents[1] / "src" / "egocue" / "models" / "weights"
-MARKS = {"trigger": "[]", "reason": "{}", "advice": "<>", "time": "~~", "subject": "@@"}
+MARKS = {"trigger": "[]", "reason": "{}", "advice": "<>", "time": "~~", "exempt": "^^", "subject": "@@"}
 
 
 @dataclass(frozen=True)
 class Example:
     kind: str
     marked: str
+    names: tuple[str, ...] = ()
+
+    @property
+    def things(self) -> list[str | None]:
+        """The things of the thesaurus that the note is about. None stands for one that it lacks."""
+        if self.names:
+            # A back door is neither the thesaurus's door nor something else altogether, so it teaches nothing.
+            clear = [name for name in self.names if thesaurus().named(name) or not thesaurus().mentions(name)]
+            return [thesaurus().named(name) for name in clear]
+        return [thing for start, end in self.spans("trigger") if (thing := thesaurus().named(self.text[start:end]))]
 
     @property
     def text(self) -> str:
@@ -47,7 +58,7 @@ class Story:
 
 
 def _unmarked(marked: str) -> str:
-    return re.sub(r"[][{}<>~@]", "", marked)
+    return re.sub(r"[][{}<>~^@]", "", marked)
 
 
 def read_stories(pattern: str = "**/*.txt") -> list[Story]:
@@ -58,10 +69,12 @@ def read_stories(pattern: str = "**/*.txt") -> list[Story]:
             *relation, kind = labels.split()
             if kind not in KINDS or not set(relation) <= set(RELATIONS):
                 raise ValueError(f"{path.name}: unknown label in {line!r}")
+            marked, _, names = marked.partition(" => ")
+            example = Example(kind, marked.strip(), tuple(name.strip() for name in names.split(",") if name.strip()))
             if relation:
-                stories[-1].later.append((relation[0], Example(kind, marked.strip())))
+                stories[-1].later.append((relation[0], example))
             else:
-                stories.append(Story(Example(kind, marked.strip())))
+                stories.append(Story(example))
     return stories
 
 
@@ -72,5 +85,5 @@ def vary(example: Example, asides: list[str], rng: random.Random) -> Example:
         parts = [part if part[-1] in '.!?"' else f"{part}." for part in (marked, rng.choice(asides))]
         marked = " ".join(rng.sample(parts, 2))
     if rng.random() < 0.15:
-        marked = re.sub(r"[.,;:!?](?=[]}>~@]*(\s|$))|'", "", marked)
-    return Example(example.kind, marked)
+        marked = re.sub(r"[.,;:!?](?=[]}>~^@]*(\s|$))|'", "", marked)
+    return replace(example, marked=marked)

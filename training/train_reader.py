@@ -1,85 +1,43 @@
 """Trains the note reader's adapters and heads, and prints their scores on held-out notes.
 
-It learns from the broad notes first, and then, more gently, from those in notes/subtle.
+It learns from the broad notes first, and then, more gently, from those in notes/late.
 """
 
 import argparse
 import random
+import time
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
-from corpus import WEIGHTS, Example, Story, read_stories, vary
-from huggingface_hub import snapshot_download
+from batches import Batch, Pair, Strangers, chunks, epoch, story_pairs
+from corpus import WEIGHTS, Example, Story, read_stories
 from safetensors.torch import load_file, save_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, softplus
 
-from egocue.models.reader_net import ReaderNet
+from egocue.core.settings import ModelSettings
+from egocue.models.hub import model_folder
+from egocue.models.reader_net import Logits, ReaderNet
 from egocue.models.spans import KINDS, RELATIONS, ROLES, ranked_spans, word_edges
+from egocue.models.thesaurus import thesaurus
 
 SEED = 0
-BATCH = 24
-PHASES = ("broad", "subtle")
-READER = WEIGHTS / "reader.safetensors"
-BACKBONE = "sentence-transformers/all-mpnet-base-v2"
+RATES = {"broad": 1.2e-3, "late": 4e-4}
+NEVER = -1e4
+
+BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+COLUMNS = {thing: column for column, thing in enumerate([*thesaurus().things, None])}
 
 
-@dataclass(frozen=True)
-class Pair:
-    relation: str
-    earlier: str
-    later: str
-
-
-Batch = list[Example] | list[Pair]
-
-
-def story_pairs(stories: list[Story]) -> list[Pair]:
-    return [Pair(relation, story.first.text, note.text) for story in stories for relation, note in story.later]
-
-
-def stranger_pairs(stories: list[Story], rng: random.Random) -> list[Pair]:
-    """Notes from different stories that share some words but no trigger or subject, and so are unrelated."""
-
-    def named(note: Example) -> set[str]:
-        spans = note.spans("trigger") + note.spans("subject")
-        return {word[:4] for start, end in spans for word in note.text[start:end].lower().split()}
-
-    firsts = [(s.first.text, named(s.first), set(s.first.text.lower().split())) for s in stories if named(s.first)]
-    laters = [note for story in stories for relation, note in story.later if relation != "unrelated" and named(note)]
-    pairs = []
-    for note in rng.sample(laters, len(laters) // 3):
-        words, names = {word for word in note.text.lower().split() if len(word) > 3}, named(note)
-        strangers = [first for first in rng.sample(firsts, min(200, len(firsts))) if not first[1] & names]
-        pairs.append(Pair("unrelated", max(strangers, key=lambda first: len(first[2] & words))[0], note.text))
-    return pairs
-
-
-def batches(stories: list[Story], rng: random.Random) -> list[Batch]:
-    notes = [note for story in stories for note in story.examples]
-    asides = [note.marked for note in notes if note.kind == "none" and len(note.text) < 60]
-    # Like lengths share a batch, so that little time goes on padding.
-    varied = sorted((vary(note, asides, rng) for note in notes), key=lambda note: len(note.text) + 10 * rng.random())
-    pairs = story_pairs(stories) + stranger_pairs(stories, rng)
-    pairs.sort(key=lambda pair: len(pair.earlier + pair.later) + 20 * rng.random())
-    result: list[Batch] = [*_chunks(varied), *_chunks(pairs)]
-    rng.shuffle(result)
-    return result
-
-
-def _chunks(items: list) -> Iterator[list]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-
-
-def forward(net: ReaderNet, tokenizer: Tokenizer, batch: Batch) -> tuple[list[Encoding], Tensor, Tensor, Tensor]:
+def forward(net: ReaderNet, tokenizer: Tokenizer, batch: Batch) -> tuple[list[Encoding], Logits]:
     encodings = tokenizer.encode_batch([(x.earlier, x.later) if isinstance(x, Pair) else x.text for x in batch])
     ids, mask = torch.tensor([e.ids for e in encodings]), torch.tensor([e.attention_mask for e in encodings])
-    kinds, relations, spans = net(ids, mask)
-    return encodings, kinds, relations, spans.unflatten(-1, (len(ROLES), 3))
+    with torch.autocast("cpu", enabled=BFLOAT16):
+        kinds, relations, spans, things = (output.float() for output in net(ids, mask))
+    return encodings, Logits(kinds, relations, spans.unflatten(-1, (len(ROLES), 3)), things)
 
 
 def span_loss(note: Example, encoding: Encoding, logits: Tensor) -> Tensor:
@@ -87,31 +45,39 @@ def span_loss(note: Example, encoding: Encoding, logits: Tensor) -> Tensor:
     opens, closes = word_edges(note.text, encoding.offsets)
     allowed = torch.from_numpy(np.triu(opens[:, None] & closes[None, :]))
     starts, ends = np.array(encoding.offsets).T
-    loss = torch.zeros(())
-    for role, (opening, closing, within) in zip(ROLES, logits.permute(1, 2, 0), strict=True):
-        inside = within.cumsum(0)
-        scores = (opening - inside + within)[:, None] + (closing + inside)[None, :]
-        gold = torch.zeros_like(allowed)
+    gold = torch.zeros(len(ROLES), *allowed.shape, dtype=torch.bool)
+    for row, role in enumerate(ROLES):
         for start, end in note.spans(role):
             firsts, lasts = np.flatnonzero(opens & (ends > start)), np.flatnonzero(closes & (starts < end))
             if len(firsts) and len(lasts):
-                gold[firsts[0], lasts[-1]] = True
-        wrong = scores[allowed & ~gold].logsumexp(0)
-        if gold.any():
-            loss = loss + torch.nn.functional.softplus(wrong.logaddexp(torch.zeros(())) - scores[gold]).mean()
-        else:
-            loss = loss + torch.nn.functional.softplus(wrong)
-    return loss
+                gold[row, firsts[0], lasts[-1]] = True
+    opening, closing, within = logits.permute(2, 1, 0)
+    inside = within.cumsum(1)
+    scores = ((opening - inside + within)[:, :, None] + (closing + inside)[:, None, :]).flatten(1)
+    gold, marked = gold.flatten(1), gold.flatten(1).sum(1)
+    wrong = softplus(scores.masked_fill(gold | ~allowed.flatten(), NEVER).logsumexp(1))
+    missed = (softplus(wrong[:, None] - scores) * gold).sum(1) / marked.clamp(min=1)
+    weights = torch.tensor([2.0 if role == "trigger" else 1.0 for role in ROLES])
+    return (weights * torch.where(marked > 0, missed, wrong)).sum()
+
+
+def thing_loss(note: Example, logits: Tensor) -> Tensor:
+    """Each of a note's things should beat all that are not its things."""
+    gold = torch.zeros(len(COLUMNS), dtype=torch.bool)
+    gold[[COLUMNS[thing] for thing in note.things]] = True
+    return softplus(logits[~gold].logsumexp(0) - logits[gold]).mean()
 
 
 def batch_loss(net: ReaderNet, tokenizer: Tokenizer, batch: Batch) -> Tensor:
-    encodings, kinds, relations, spans = forward(net, tokenizer, batch)
+    encodings, logits = forward(net, tokenizer, batch)
     if isinstance(batch[0], Pair):
-        return 2 * cross_entropy(relations, torch.tensor([RELATIONS.index(pair.relation) for pair in batch]))
-    loss = 2 * cross_entropy(kinds, torch.tensor([KINDS.index(note.kind) for note in batch]), label_smoothing=0.03)
-    # Spans are learnt only where they are used, so that they do not also have to guess the kind.
-    losses = [span_loss(*row) for row in zip(batch, encodings, spans, strict=True) if row[0].kind != "none"]
-    return loss + 0.5 * sum(losses) / len(batch)
+        relations = torch.tensor([RELATIONS.index(pair.relation) for pair in batch])
+        return 3 * cross_entropy(logits.relations, relations, label_smoothing=0.01)
+    kinds = torch.tensor([KINDS.index(note.kind) for note in batch])
+    # Spans and things are learnt only where they are used, so that they do not also have to guess the kind.
+    losses = [span_loss(*row) for row in zip(batch, encodings, logits.spans, strict=True) if row[0].kind != "none"]
+    losses += [thing_loss(note, things) for note, things in zip(batch, logits.things, strict=True) if note.things]
+    return 3 * cross_entropy(logits.kinds, kinds, label_smoothing=0.02) + 0.4 * sum(losses) / len(batch)
 
 
 @torch.no_grad()
@@ -122,61 +88,80 @@ def score(net: ReaderNet, tokenizer: Tokenizer, stories: list[Story]) -> str:
         right[name] += bool(correct)
         seen[name] += 1
 
-    for batch in _chunks(sorted((note for story in stories for note in story.examples), key=lambda n: len(n.text))):
-        encodings, kinds, _, spans = forward(net, tokenizer, batch)
-        for note, encoding, kind, logits in zip(batch, encodings, kinds, spans.numpy(), strict=True):
-            count("kind", KINDS[kind.argmax()] == note.kind)
+    for batch in chunks(sorted((note for story in stories for note in story.examples), key=lambda n: len(n.text))):
+        encodings, logits = forward(net, tokenizer, batch)
+        for row, note in enumerate(batch):
+            count("kind", KINDS[logits.kinds[row].argmax()] == note.kind)
+            if note.things:
+                count("thing", int(logits.things[row].argmax()) in map(COLUMNS.get, note.things))
             for index, role in enumerate(ROLES):
                 if gold := note.spans(role):
-                    [((start, end), _)] = ranked_spans(note.text, encoding.offsets, logits[:, index], most=1)
+                    tokens = logits.spans[row, :, index].numpy()
+                    [((start, end), _)] = ranked_spans(note.text, encodings[row].offsets, tokens, most=1)
                     overlaps = [(min(end, b) - max(start, a)) / (max(end, b) - min(start, a)) for a, b in gold]
                     count(role, max(overlaps) >= 0.5)
-    for batch in _chunks(story_pairs(stories)):
-        for pair, relation in zip(batch, forward(net, tokenizer, batch)[2], strict=True):
+    for batch in chunks(story_pairs(stories)):
+        for pair, relation in zip(batch, forward(net, tokenizer, batch)[1].relations, strict=True):
             count("relation", RELATIONS[relation.argmax()] == pair.relation)
     return ", ".join(f"{name} {right[name] / total:.1%} of {total}" for name, total in sorted(seen.items()))
 
 
-def fit(net: ReaderNet, tokenizer: Tokenizer, epochs: list[list[Batch]], rate: float) -> None:
-    held_out = [story for story in read_stories() if story.held_out]
-    trained = [parameter for parameter in net.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, rate, sum(map(len, epochs)), pct_start=0.06, anneal_strategy="linear", cycle_momentum=False
+def plan(phase: str, rng: random.Random) -> list[list[Batch]]:
+    """The batches of each epoch."""
+    plain, subtle, voices, late = (
+        [story for story in read_stories(f"{folder}*.txt") if not story.held_out]
+        for folder in ("", "subtle/", "voices/", "late/")
     )
-    for number, epoch in enumerate(epochs, 1):
-        for step, batch in enumerate(epoch):
+    hard = subtle + voices
+    if phase == "broad":
+        strangers = Strangers(plain + hard)
+        rng.shuffle(plain)
+        half = round(len(plain) / 2)
+        return [epoch(hard + (plain * 2)[n * half : (n + 1) * half], strangers, rng) for n in range(3)]
+    # A fresh share of the earlier stories goes into each epoch, so that they are not forgotten.
+    strangers, linked = Strangers(plain + hard + late), [story for story in hard if story.later]
+    return [epoch(late + rng.sample(hard + plain, 700) + rng.sample(linked, 250), strangers, rng) for _ in range(2)]
+
+
+def run_phase(phase: str, weights: Path) -> None:
+    torch.manual_seed(SEED)
+    folder = model_folder(ModelSettings().reader)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
+    net = ReaderNet(folder).eval()  # No dropout: the adapters are small, and it is slow on a CPU.
+    if phase != "broad":
+        net.load_state_dict(load_file(weights), strict=False)
+    for parameter in net.parameters():
+        if BFLOAT16 and not parameter.requires_grad:
+            parameter.data = parameter.data.bfloat16()
+    epochs = plan(phase, random.Random(SEED))
+
+    trained = [parameter for parameter in net.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(trained, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, RATES[phase], sum(map(len, epochs)), pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
+    )
+    began, losses = time.monotonic(), []
+    for number, batches in enumerate(epochs, 1):
+        for step, batch in enumerate(batches, 1):
             loss = batch_loss(net, tokenizer, batch)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
+            losses.append(loss.item())
             if step % 50 == 0:
-                print(f"epoch {number}, batch {step} of {len(epoch)}: loss {loss.item():.2f}", flush=True)
-    print("held out:", score(net, tokenizer, held_out), flush=True)
-    save_file(net.trained_weights(), READER)
-
-
-def run_phase(phase: str) -> None:
-    torch.manual_seed(SEED)
-    rng = random.Random(SEED)
-    folder = snapshot_download(BACKBONE, allow_patterns=["*.json", "model.safetensors"])
-    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
-    tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
-    net = ReaderNet(folder).eval()  # No dropout: the adapters are small, and it is slow on a CPU.
-    broad, subtle = ([s for s in read_stories(files) if not s.held_out] for files in ("*.txt", "subtle/*.txt"))
-    if phase == "broad":
-        fit(net, tokenizer, [batches(broad, rng) for _ in range(4)], rate=1.5e-3)
-    else:
-        net.load_state_dict(load_file(READER), strict=False)
-        # A fresh share of the broad notes goes into each epoch, so that they are not forgotten.
-        fit(net, tokenizer, [batches(subtle + rng.sample(broad, 1300), rng) for _ in range(2)], rate=6e-4)
+                place = f"{time.monotonic() - began:.0f} s, epoch {number}, batch {step} of {len(batches)}"
+                print(f"{place}: loss {np.mean(losses[-50:]):.2f}", flush=True)
+    print("held out:", score(net, tokenizer, [s for s in read_stories("*/*.txt") if s.held_out]), flush=True)
+    save_file(net.trained_weights(), weights)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--phase", choices=PHASES, help="run this one alone; subtle goes on from the saved weights")
-    chosen = parser.parse_args().phase
-    for name in [chosen] if chosen else PHASES:
-        run_phase(name)
+    parser.add_argument("--phase", choices=RATES, help="run this one alone; late goes on from the saved weights")
+    parser.add_argument("--weights", type=Path, default=WEIGHTS / "reader.safetensors")
+    options = parser.parse_args()
+    for name in [options.phase] if options.phase else RATES:
+        run_phase(name, options.weights)

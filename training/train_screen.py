@@ -15,7 +15,7 @@ from egocue.models.hub import model_folder
 from egocue.models.text_encoder import TextEncoder
 
 SEED = 0
-RECALL = 0.99
+RECALL = 0.98
 
 
 def embed(encoder: TextEncoder, notes: list[Example]) -> tuple[Tensor, Tensor]:
@@ -29,7 +29,8 @@ def main() -> None:
     encoder = TextEncoder(model_folder(ModelSettings().text_encoder))
     notes = [note for story in stories if not story.held_out for note in story.examples]
     asides = [note.marked for note in notes if note.kind == "none" and len(note.text) < 60]
-    vectors, labels = embed(encoder, notes + [vary(note, asides, rng) for note in notes])
+    varied = {vary(note, asides, rng) for note in notes}.difference(notes)
+    vectors, labels = embed(encoder, notes + sorted(varied, key=lambda note: note.marked))
     head = nn.Sequential(nn.Linear(vectors.shape[1], 128), nn.ReLU(), nn.Linear(128, 1))
     optimizer = torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05)
     for _ in range(12):

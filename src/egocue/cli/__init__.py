@@ -8,7 +8,23 @@ import sys
 
 import typer
 
-from egocue.cli import demo, doctor, evaluate, export, forget, ingest, intents, log, recall, run, tell, why
+from egocue.cli import (
+    cases,
+    compare,
+    demo,
+    doctor,
+    evaluate,
+    export,
+    forget,
+    ingest,
+    intents,
+    log,
+    recall,
+    run,
+    study,
+    tell,
+    why,
+)
 from egocue.cli.terminal import progress, show_logs, tell_user
 from egocue.core.errors import EgocueError
 
@@ -33,7 +49,10 @@ app.command()(why.why)
 app.command()(export.export)
 app.command()(forget.forget)
 app.command()(doctor.doctor)
+app.add_typer(cases.app, name="cases")
 app.command("eval")(evaluate.evaluate)
+app.command()(study.study)
+app.command()(compare.compare)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -60,6 +60,12 @@ def show(text: str) -> None:
 def show_record(record: Mapping[str, object]) -> None:
     # The line separators of Unicode are escaped, as some readers split lines on them.
     show(json.dumps(record, ensure_ascii=False).translate({0x2028: r"\u2028", 0x2029: r"\u2029"}))
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def tell_user(text: str) -> None:

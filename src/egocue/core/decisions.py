@@ -56,6 +56,10 @@ class Hint:
     """Seconds from the start of the source."""
     status: HintStatus = "proposed"
 
+    @property
+    def closes_request(self) -> bool:
+        return self.kind == "intent" and self.status == "delivered"
+
 
 @dataclass(frozen=True, slots=True)
 class Understanding:
@@ -77,3 +81,5 @@ class Decision:
     hint: Hint | None = None
     held: tuple[Verdict, ...] = ()
     understood: Understanding | None = None
+    chosen: Candidate | None = None
+    """The candidate behind the hint."""

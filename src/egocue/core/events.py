@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from egocue.core.memories import Vectors
+from egocue.core.memories import Image, Vectors
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -15,6 +15,8 @@ class Observation:
 
     text: str = ""
     views: Vectors | None = None
+    image: Image | None = None
+    """The frame itself, for stages that look at it. It is never stored."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +27,7 @@ class Scene:
     things: tuple[str, ...]
     views: Vectors
     seen_at: datetime
+    image: Image | None = None
 
     @property
     def text(self) -> str:

@@ -9,11 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+Image = NDArray[np.uint8]
+"""Height x width x RGB."""
 Source = Literal["history", "told", "seen"]
 NoteKind = Literal["lesson", "rule", "request", "dormant", "state", "ending", "change"]
 Relation = Literal["supersedes", "repeats", "amends", "enables"]
 
 CUE_KINDS = ("lesson", "rule", "request", "dormant")
+ENDING_KINDS = ("ending", "change")
+FAINT = 0.35
+"""A note with less confidence counts only through its links to others."""
 
 
 def short_id(prefix: str, *parts: object) -> str:
@@ -45,6 +50,10 @@ class Schedule:
     minutes: tuple[tuple[int, int], ...] = ()
     first_day: str = ""
     last_day: str = ""
+    either: bool = False
+    """The days or the hours will do, where it usually takes both."""
+    exempt: bool = False
+    """These are the times at which it does not hold."""
 
     def holds(self, local: datetime) -> bool:
         minute = local.hour * 60 + local.minute
@@ -53,14 +62,16 @@ class Schedule:
         )
         day = local.date().isoformat()
         in_dates = self.first_day <= day <= (self.last_day or day)
-        return in_dates and (not self.days or local.weekday() in self.days) and (not self.minutes or in_hours)
+        met = (not self.days or local.weekday() in self.days, not self.minutes or in_hours)
+        return self.exempt != (in_dates and (any(met) if self.either else all(met)))
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
     """What a passage of an entry means. One of the `CUE_KINDS` that has a trigger is a cue.
 
-    Triggers, reason, advice and subject are the wearer's own words, cut from `text`.
+    Reason, advice and subject are the wearer's own words, cut from `text`. So is a trigger, unless it is the plain
+    name of what those words mean.
     """
 
     id: str

@@ -1,6 +1,7 @@
 """Settings, read from `settings.toml` in the wearer's home."""
 
 import os
+import re
 import tomllib
 from datetime import tzinfo
 from pathlib import Path
@@ -27,7 +28,28 @@ class ModelSettings(_Section):
     reader: str = "sentence-transformers/all-mpnet-base-v2"
     image_encoder: str = "google/siglip2-base-patch16-224"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    language_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     threads: int = Field(default=0, ge=0, le=1024)
+
+
+class EndpointSettings(_Section):
+    """An OpenAI-compatible server, which then stands in for the language model and the vision model in `eval`."""
+
+    url: str | None = None
+    model: str = ""
+    timeout_seconds: float = Field(default=120.0, gt=0)
+
+    @field_validator("url")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://(?:[^\s/]+@)?(?:[\w.-]+|\[[\w:]+\])(?::\d+)?(?:/\S*)?", url):
+            raise ValueError("give the server's URL, such as http://localhost:8000/v1")
+        return url
+
+    @property
+    def address(self) -> str | None:
+        """The URL without a password or query, fit to print and to record."""
+        return self.url and re.sub(r"(?<=//)[^/]*@|\?.*", "", self.url)
 
 
 class PerceptionSettings(_Section):
@@ -59,6 +81,7 @@ class Settings(_Section):
     perception: PerceptionSettings = PerceptionSettings()
     policy: PolicySettings = PolicySettings()
     stages: StageSettings = StageSettings()
+    endpoint: EndpointSettings = EndpointSettings()
 
     @field_validator("timezone")
     @classmethod
@@ -90,7 +113,7 @@ def first_fault(error: ValidationError) -> str:
     """A validation error as one line that names the field."""
     fault = error.errors()[0]
     cause = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, fault['loc']))}: {cause}"
+    return f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause
 
 
 def default_home() -> Path:

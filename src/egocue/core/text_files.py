@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +97,10 @@ def json_lines(text: str, path: Path) -> Iterator[tuple[str, Record]]:
             raise InputError(f"{place}: expected a JSON object, in braces")
         line += text.count("\n", start, position)
         yield place, {key.strip().lower(): item for key, item in value.items()}
+
+
+def write_json_lines(path: Path, records: Iterable[Record]) -> None:
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
 
 
 def _deeper_than(value: object, levels: int) -> bool:

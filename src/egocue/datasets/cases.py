@@ -1,46 +1,67 @@
 """Case folders: histories, sources to watch and, apart from them, labels."""
 
+import hashlib
+import random
+from collections.abc import Collection
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from egocue.core import limits
 from egocue.core.errors import InputError
+from egocue.core.memories import short_id
 from egocue.core.settings import first_fault
 from egocue.core.text_files import json_lines, read_text
+from egocue.perception.narrations import is_narration
 
 
-class _Row(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+class Row(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
     id: str
 
 
-class Case(_Row):
+class Case(Row):
     history: str
     source: str
     start: str
     duration: float | None = Field(default=None, ge=0, le=limits.SOURCE_SECONDS)
+    split: str | None = None
 
 
-class Label(_Row):
+class Label(Row):
     kind: str
     window: tuple[float, float] | None
+    scenario: str | None = None
     evidence: tuple[str, ...] = ()
     mention: tuple[str, ...] = ()
 
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        if self.window and self.window[0] > self.window[1]:
+            raise ValueError("the window closes before it opens")
+        return self
 
-R = TypeVar("R", bound=_Row)
+
+R = TypeVar("R", bound=Row)
 
 
 class CaseFolder:
-    """Checks on opening that every file is there, so that a long run does not fail near its end."""
+    """Checks on opening that every file is there, so that a long run does not fail near its end.
 
-    def __init__(self, path: Path) -> None:
+    `only` keeps the cases with one of these ids, histories or splits, and `sample` a seeded choice of those.
+    """
+
+    def __init__(self, path: Path, only: Collection[str] = (), sample: int | None = None, seed: int = 0) -> None:
         self.path = path
-        self.cases = _rows(path / "cases.jsonl", Case)
-        if not self.cases:
+        cases = read_rows(path / "cases.jsonl", Case)
+        if not cases:
             raise InputError(f"{path / 'cases.jsonl'}: holds no cases")
+        if unknown := set(only).difference(*((case.id, case.history, case.split) for case in cases)):
+            raise InputError(f"{path / 'cases.jsonl'}: no case has the id, history or split {min(unknown)!r}")
+        cases = [case for case in cases if not only or {case.id, case.history, case.split} & set(only)]
+        drawn = set(random.Random(seed).sample(cases, min(sample or len(cases), len(cases))))
+        self.cases = [case for case in cases if case in drawn]
         for case in self.cases:
             self.history(case)
             if not self.source(case).is_file():
@@ -49,6 +70,9 @@ class CaseFolder:
     def source(self, case: Case) -> Path:
         return self.path / case.source
 
+    def is_filmed(self, case: Case) -> bool:
+        return not is_narration(self.source(case))
+
     def history(self, case: Case) -> Path:
         plain = self.path / "histories" / f"{case.history}.jsonl"
         for path in (plain, plain.with_name(f"{plain.name}.gz")):
@@ -56,13 +80,24 @@ class CaseFolder:
                 return path
         raise InputError(f"{plain}: no such file, but it is the history of case {case.id}")
 
+    def digests(self) -> dict[str, str]:
+        """For each case, a hash of its times, its history and its source."""
+        files = {}
+        for path in {*map(self.history, self.cases), *map(self.source, self.cases)}:
+            with path.open("rb") as file:
+                files[path] = hashlib.file_digest(file, "sha256").hexdigest()
+        return {
+            case.id: short_id("c", case.start, case.duration, files[self.history(case)], files[self.source(case)])
+            for case in self.cases
+        }
+
     def labels(self) -> list[Label] | None:
-        """For the scorer alone."""
-        path = self.path / "labels.jsonl"
-        return _rows(path, Label) if path.is_file() else None
+        """Those of the chosen cases, for the scorer and the oracle controls alone."""
+        path, chosen = self.path / "labels.jsonl", {case.id for case in self.cases}
+        return [label for label in read_rows(path, Label) if label.id in chosen] if path.is_file() else None
 
 
-def _rows(path: Path, model: type[R]) -> list[R]:
+def read_rows(path: Path, model: type[R]) -> list[R]:
     rows: dict[str, R] = {}
     for place, record in json_lines(read_text(path), path):
         try:

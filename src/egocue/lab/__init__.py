@@ -1,1 +1,1 @@
-"""Evaluation."""
+"""Evaluation: running case folders, scoring them, and the systems to compare."""

@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
@@ -10,11 +9,10 @@ from filelock import FileLock
 from egocue.core.progress import Progress
 from egocue.core.settings import Settings
 from egocue.core.text_files import read_text
-from egocue.memory_graph import compiler
+from egocue.lab.provenance import code_digest, zone_digest
 from egocue.models.hub import fingerprint, model_folder
-from egocue.models.onnx_cache import READER_WEIGHTS, SCREEN_WEIGHTS, cache_folder
+from egocue.models.onnx_cache import cache_folder
 from egocue.models.suite import Models
-from egocue.models.thesaurus import THINGS
 from egocue.runtime.assistant import Assistant
 
 
@@ -32,17 +30,12 @@ def cached_home(history: Path, settings: Settings, models: Models, progress: Pro
                 draft.rename(home)
         if for_video:
             with Assistant(home, settings=settings, models=models, progress=progress) as assistant:
-                assistant.memory.writer.add_looks(list(assistant.memory.graph.notes.values()))
+                assistant.memory.writer.add_looks(assistant.memory.graph.watched())
     return home
 
 
 def _key(history: str, settings: Settings) -> str:
     """Covers all that decides what an ingest stores."""
-    offsets = [
-        settings.zone.utcoffset(datetime(year, month, 20)) for year in range(2000, 2040) for month in range(1, 13)
-    ]
+    code = code_digest("core", "store", "models", "perception", "memory_graph")
     encoder = fingerprint(model_folder(settings.models.text_encoder))
-    digest = hashlib.sha256(f"{compiler.VERSION} {encoder} {offsets} {history}".encode())
-    for path in (READER_WEIGHTS, SCREEN_WEIGHTS, THINGS):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:24]
+    return hashlib.sha256(f"{code} {encoder} {zone_digest(settings.zone)} {history}".encode()).hexdigest()[:24]

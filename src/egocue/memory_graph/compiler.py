@@ -1,29 +1,27 @@
 """Compiles entries into notes when they are written, so that watching only has to match."""
 
+import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import cast
 
 import numpy as np
 
-from egocue.core.memories import CUE_KINDS, Entry, Note, NoteKind, Vectors
+from egocue.core.memories import CUE_KINDS, ENDING_KINDS, Entry, Note, NoteKind, Schedule, Vectors
 from egocue.core.progress import Progress, in_batches
-from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.passages import passages
 from egocue.memory_graph.schedules import read_schedule
+from egocue.memory_graph.triggers import choose_triggers
 from egocue.models.reader import Reading
 from egocue.models.suite import Models
 
-VERSION = 1
-"""Raise it when the same entries would compile or link differently: cached evaluation histories are keyed by it."""
-
-MIN_CONFIDENCE = 0.35
+FAINTEST = 0.1
+"""A note this doubtful is still kept: "the new kettle came" means little until it is set beside the old one's fault."""
 TOLD_DISCOUNT = 0.7
 """What the wearer troubles to tell is less likely than a diary line to mean nothing, by this share."""
-CLOSE_SECOND = 2.0
-"""How far, in log-odds, a further trigger may fall behind the best. It is twice that if only it is a known thing."""
 
-_KIND_GROUPS = (("lesson", "rule"), ("request",), ("dormant",), ("state",), ("ending", "change"))
+_KIND_GROUPS = (("lesson", "rule"), ("request",), ("dormant",), ("state",), ENDING_KINDS)
+NOT_TO = r"\b(?:(?:not|never) to|to (?:not|never)|(?:must|should) ?(?:n.?t|not|never)|don.?t let (?:me|you)) "
 
 
 def compile_notes(
@@ -48,30 +46,28 @@ def compile_notes(
     ]
     texts = list(dict.fromkeys(text for _, _, text in parts))
     readings = dict(zip(texts, models.reader.read(texts, progress), strict=True)) if texts else {}
-    notes = [note for entry, number, text in parts if (note := _note(entry, number, text, readings[text], zone))]
+    notes = [_note(entry, number, text, readings[text], zone) for entry, number, text in parts]
+    notes = [note for note in notes if note.confidence >= FAINTEST]
     return notes, np.array([known[note.text] for note in notes])
 
 
-def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) -> Note | None:
+def compile_given(entries: Sequence[Entry], models: Models, zone: tzinfo) -> list[Note]:
+    """A note for each entry, taking it on trust that each matters."""
+    readings = models.reader.read([entry.text for entry in entries])
+    return [_note(entry, 0, entry.text, reading, zone) for entry, reading in zip(entries, readings, strict=True)]
+
+
+def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) -> Note:
     group = max(_KIND_GROUPS, key=lambda kinds: sum(reading.kinds[kind] for kind in kinds))
     discount = TOLD_DISCOUNT * reading.kinds["none"] if entry.source == "told" else 0.0
     confidence = sum(reading.kinds[kind] for kind in group) / (1 - discount)
-    if confidence < MIN_CONFIDENCE:
-        return None
     kind = cast(NoteKind, max(group, key=reading.kinds.__getitem__))
 
     def best(role: str, least: float = 0.0) -> str:
         return next((text[start:end] for (start, end), odds in reading.spans[role][:1] if odds > least), "")
 
     warns = kind in ("lesson", "rule", "dormant")
-    # A warning is always about something. A request may have no trigger, and none is invented for it.
-    triggers = _triggers(text, reading, -np.inf if warns else -1.0) if kind != "state" else ()
-    if kind == "change" and len(triggers) == 1:
-        # A change often names the old trigger as well as the new, and the reader may rank the old one first.
-        others = [text[start:end] for (start, end), odds in reading.spans["trigger"][1:] if odds > -8.0]
-        triggers += tuple(filter(main_thing, others))[:1]
-    timed = kind in (*CUE_KINDS, "change")
-    written = entry.time.astimezone(zone).date()
+    advice = best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else ""
     return Note(
         id=f"{entry.id}#{number}",
         entry=entry.id,
@@ -79,22 +75,25 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
         text=text,
         kind=kind,
         confidence=round(min(confidence, 1.0), 3),
-        triggers=triggers,
+        triggers=choose_triggers(text, reading, kind),
         reason=best("reason", -np.inf if warns or kind == "state" else 0.0),
-        advice=best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else "",
-        subject=best("subject", -np.inf) if kind in ("dormant", "state") else "",
-        schedule=read_schedule(best("time", -1.0), written, lapses=warns) if timed else None,
+        advice=_with_negation(text, advice) if kind == "request" else advice,
+        subject=best("subject", -np.inf if kind in ("dormant", "state") else 0.0),
+        schedule=_schedule(entry, text, reading, zone, lapses=warns) if kind in (*CUE_KINDS, "change") else None,
     )
 
 
-def _triggers(text: str, reading: Reading, least: float) -> tuple[str, ...]:
-    ranked = [(text[start:end], odds) for (start, end), odds in reading.spans["trigger"]]
-    if not ranked or ranked[0][1] <= least:
-        return ()
-    best, best_odds = ranked[0]
-    triggers = [best]
-    for phrase, odds in ranked[1:]:
-        stands_in = main_thing(phrase) and not any(map(main_thing, triggers))
-        if odds > (max(-2.0, best_odds - 2 * CLOSE_SECOND) if stands_in else max(0.0, best_odds - CLOSE_SECOND)):
-            triggers.append(phrase)
-    return tuple(dict.fromkeys(triggers))
+def _with_negation(text: str, goal: str) -> str:
+    """The reader may leave out the "not to" of "remind me not to buy sweets"."""
+    negation = re.search(f"(?i){NOT_TO}$", text[: text.find(goal)])
+    return f"{negation[0]}{goal}" if negation and not goal.lower().startswith("forget") else goal
+
+
+def _schedule(entry: Entry, text: str, reading: Reading, zone: tzinfo, *, lapses: bool) -> Schedule | None:
+    written = entry.time.astimezone(zone).date()
+    for role in sorted(("time", "exempt"), key=lambda role: -max((o for _, o in reading.spans[role]), default=-np.inf)):
+        spans = sorted(span for rank, (span, odds) in enumerate(reading.spans[role]) if odds > (0.0 if rank else -1.5))
+        phrase = ", ".join(text[start:end] for start, end in spans)
+        if schedule := read_schedule(phrase, written, lapses=lapses, exempt=role == "exempt"):
+            return schedule
+    return None

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from egocue.core.memories import CUE_KINDS, Note, Vectors
-from egocue.memory_graph.entities import COMPOUND, EXACT, main_thing, setters
+from egocue.core.memories import CUE_KINDS, FAINT, Note, Vectors
+from egocue.memory_graph.entities import COMPOUND, EXACT, main_thing, noun_phrase, setters, things_handled
 from egocue.models.dictionary import parts_of_speech
 from egocue.models.image_encoder import ImageEncoder, backdrop_phrases
 from egocue.models.thesaurus import content_words, roots, stems, thesaurus
@@ -22,9 +22,8 @@ class Match:
     trigger: str
 
 
-def sets_off(note: Note) -> bool:
-    """Whether a note's triggers are watched for. Those of a change stand in for its request's."""
-    return note.kind in (*CUE_KINDS, "change")
+def is_cue(note: Note) -> bool:
+    return note.kind in CUE_KINDS and note.confidence >= FAINT
 
 
 def look_phrases(trigger: str) -> list[str]:
@@ -37,7 +36,7 @@ def look_phrases(trigger: str) -> list[str]:
 
 
 def all_look_phrases(notes: Iterable[Note]) -> set[str]:
-    return {phrase for note in notes if sets_off(note) for t in note.triggers for phrase in look_phrases(t)}
+    return {phrase for note in notes for t in note.triggers for phrase in look_phrases(t)}
 
 
 class TextCues:
@@ -45,22 +44,22 @@ class TextCues:
         self._by_thing: dict[str, list[tuple[str, str, float]]] = defaultdict(list)
         self._by_words: list[tuple[str, str, set[str]]] = []
         self._by_last_word: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-        for note in filter(sets_off, notes):
+        for note in notes:
             for trigger in note.triggers:
-                for thing, strength in setters(trigger).items():
+                for thing, strength in setters(trigger, note.kind in ("rule", "dormant")).items():
                     self._by_thing[thing].append((note.id, trigger, strength))
                 main = main_thing(trigger)
                 if (main is None or main[1] < EXACT) and (wanted := roots(trigger)):
                     self._by_words.append((note.id, trigger, wanted))
-                    last = content_words(trigger)[-1].lower()
-                    if main is None and len(wanted) > 1:
+                    last = (content_words(noun_phrase(trigger)) or [trigger])[-1].lower()
+                    if main is None and len(wanted) > 1 and "NOUN" in (parts_of_speech(last) or {"NOUN"}):
                         self._by_last_word[stems(last)[0]].append((note.id, trigger, last))
 
     def match(self, text: str) -> dict[str, Match]:
         """The best match for each note that the text sets off, by note id."""
         found = [
             (note_id, Match(strength, mention.thing, trigger))
-            for mention in thesaurus().mentions(text)
+            for mention in things_handled(text)
             for note_id, trigger, strength in self._by_thing.get(mention.thing, ())
         ]
         # A narration opens with its verb, and "tip rice into pan" is no visit to the tip.
@@ -85,17 +84,18 @@ class SightCues:
         self._encoder = encoder
         self._rows = [
             (note.id, trigger, phrase)
-            for note in filter(sets_off, notes)
+            for note in notes
             for trigger in note.triggers
             for phrase in look_phrases(trigger)
         ]
-        self._looks = np.array([looks[phrase] for _, _, phrase in self._rows])
+        if self._rows:
+            self._looks = encoder.apart_from_rivals(np.array([looks[phrase] for _, _, phrase in self._rows]))
 
     def match(self, views: Vectors, least: float) -> dict[str, Match]:
         """The best match for each note whose trigger is at least this salient, by note id."""
         if not self._rows:
             return {}
-        salience = self._encoder.salience(views, self._looks)
+        salience = self._encoder.presence(views, self._looks)
         found = {}
         for row in sorted(np.flatnonzero(salience >= least), key=salience.__getitem__):
             note_id, trigger, phrase = self._rows[row]

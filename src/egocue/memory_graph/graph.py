@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import networkx as nx
 
 from egocue.core.memories import Note
+from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.entities import entities, main_thing
 from egocue.store.store import Store
 
@@ -70,6 +71,18 @@ class MemoryGraph:
             if link.source in self.notes and link.target in self.notes:
                 source, target = Node("note", link.source), Node("note", link.target)
                 self._graph.add_edge(source, target, relation=link.relation, time=link.time)
+
+    def watched(self) -> list[Note]:
+        """The notes whose triggers are looked out for. Those of a change, or of an enabler, stand in for another's."""
+        return [
+            note
+            for note in self.notes.values()
+            if note.triggers
+            and (
+                is_cue(note)
+                or any(hop.relation in ("amends", "enables") for hop in self._note_edges(Node("note", note.id), None))
+            )
+        ]
 
     def notes_of(self, entry_id: str) -> list[Note]:
         node = Node("entry", entry_id)

@@ -4,11 +4,14 @@ from dataclasses import replace
 from datetime import date, datetime, tzinfo
 from itertools import takewhile
 
-from egocue.core.memories import CUE_KINDS, Entry, Fact, Intent, Note, Recollection, Vectors, short_id
+import numpy as np
+
+from egocue.core.memories import CUE_KINDS, FAINT, Entry, Fact, Intent, Note, Recollection, Vectors, short_id
 from egocue.core.progress import Progress
 from egocue.core.relative_days import day_meant
 from egocue.memory_graph.consolidation import routine
 from egocue.memory_graph.cues import Match, SightCues, TextCues
+from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.graph import MemoryGraph
 from egocue.memory_graph.index import VectorIndex
 from egocue.memory_graph.search import Search
@@ -39,8 +42,24 @@ class Memory:
             self._text_cues = self._sight_cues = None
         return self._graph
 
+    def prepare(self, *, for_video: bool) -> None:
+        """Builds now what the first step would otherwise have to."""
+        self.match_text("")
+        self._index.nearest(self._models.text_encoder.encode(["anything"]), 1)
+        if for_video:
+            self.match_views(self._models.image_encoder.views(np.zeros((8, 8, 3), np.uint8)), np.inf)
+
+    def nearest(self, text: str, k: int, as_of: datetime | None) -> list[tuple[Entry, float]]:
+        """The entries closest in meaning, with their cosines."""
+        [found] = self._index.nearest(self._models.text_encoder.encode([text]), k, as_of)
+        return [(entry, cosine) for entry_id, cosine in found if (entry := self.entry(entry_id))]
+
     def entry(self, entry_id: str) -> Entry | None:
         return self._store.entries.get(entry_id)
+
+    def routine_of(self, entry_id: str) -> str:
+        """The id of the first episode that this one repeats, or its own."""
+        return self._store.entries.routine_of(entry_id)
 
     def search(self, query: str, k: int, as_of: datetime | None, *, today: date | None = None) -> list[Recollection]:
         """The best entries for a query. With `today`, a "yesterday" in it puts that day's entries first."""
@@ -62,8 +81,14 @@ class Memory:
     def amended(self, note: Note, as_of: datetime | None) -> Note:
         for change in self.graph.linked(note, "amends", as_of):
             # "Not the bike, the helmet" names both, and means the one that is new.
-            triggers = tuple(trigger for trigger in change.triggers if trigger not in note.triggers)
+            old = {main_thing(trigger) or trigger.lower() for trigger in note.triggers}
+            triggers = tuple(t for t in change.triggers if (main_thing(t) or t.lower()) not in old)[:1]
             note = replace(note, triggers=triggers or note.triggers, schedule=change.schedule or note.schedule)
+        if not note.triggers:
+            # A brand is recalled, and another note says which of the wearer's things is of that brand.
+            note = replace(
+                note, triggers=tuple(t for s in self.graph.linked(note, "enables", as_of) for t in s.triggers)
+            )
         return note
 
     def evidence(self, note: Note, as_of: datetime | None) -> tuple[str, ...]:
@@ -97,13 +122,14 @@ class Memory:
         return facts + [fact for first in firsts if (fact := routine(self._store, first, self._zone, as_of))]
 
     def match_text(self, text: str) -> dict[str, Match]:
-        notes = self.graph.notes.values()
-        self._text_cues = self._text_cues or TextCues(notes)
+        graph = self.graph
+        self._text_cues = self._text_cues or TextCues(graph.watched())
         return self._text_cues.match(text)
 
     def match_views(self, views: Vectors, least: float) -> dict[str, Match]:
-        notes = list(self.graph.notes.values())
+        graph = self.graph
         if self._sight_cues is None:
+            notes = graph.watched()
             self.writer.add_looks(notes)
             encoder = self._models.image_encoder
             self._sight_cues = SightCues(notes, self._store.sights.looks(encoder.fingerprint), encoder)
@@ -121,6 +147,7 @@ class Memory:
             note
             for note in graph.notes.values()
             if (as_of is None or note.time <= as_of)
+            and (note.confidence >= FAINT or graph.linked(note, "enables", as_of))
             and not any(graph.linked(note, relation, as_of, forward=True) for relation in ("repeats", "amends"))
         ]
 

@@ -10,7 +10,7 @@ from egocue.core.memories import Entry, Link, Note, Vectors
 from egocue.core.progress import Progress, silent
 from egocue.memory_graph.compiler import compile_notes
 from egocue.memory_graph.consolidation import find_repeats
-from egocue.memory_graph.cues import all_look_phrases
+from egocue.memory_graph.cues import all_look_phrases, is_cue
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.index import VectorIndex
 from egocue.memory_graph.linking import Linker
@@ -49,7 +49,7 @@ class Writer:
         linker = self._linker() if notes else None
         if linker:
             self._links(linker, dict(zip(notes, note_vectors, strict=True)), hints, progress)
-        looks = self._missing_looks(notes, progress) if with_looks else {}
+        looks = self._missing_looks(list(filter(is_cue, notes)), progress) if with_looks else {}
         with store.transaction():
             # Another process may have stored some of the same entries meanwhile.
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
@@ -114,7 +114,7 @@ class Writer:
         store = self._store
         notes = store.notes.all()
         vectors = store.notes.vectors() | {note.id: vector for note, vector in new.items()}
-        delivered = [hint for hint in hints if hint.kind == "intent" and hint.status == "delivered"]
+        delivered = [hint for hint in hints if hint.closes_request]
         return linker.link([*notes, *new], vectors, store.hints.delivered_reminders() + delivered, progress)
 
     def _relink(self, linker: Linker) -> None:

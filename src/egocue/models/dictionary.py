@@ -15,3 +15,13 @@ def is_past_tense(word: str) -> bool:
     word = word.lower()
     lemmas = getAllLemmas(word, "VERB").get("VERB", ())
     return word.endswith("ed") or any(word in getInflection(lemma, "VBD") for lemma in lemmas)
+
+
+def base_form(verb: str) -> str:
+    """A word that is no known verb stays as it is, here and in `past_form`."""
+    return str(next(iter(getAllLemmas(verb.lower(), "VERB").get("VERB", ())), verb))
+
+
+def past_form(verb: str) -> str:
+    is_base = verb in getAllLemmas(verb, "VERB").get("VERB", ())
+    return str(next(iter(getInflection(verb, "VBD", inflect_oov=False)), verb)) if is_base else verb

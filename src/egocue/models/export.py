@@ -1,5 +1,6 @@
 """Converts one model to ONNX: `python -m egocue.models.export PART MODEL_FOLDER OUT_FOLDER`."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -28,23 +29,28 @@ class MeanPooled(nn.Module):
 
 
 class RegionPooled(nn.Module):
-    """SigLIP's image tower, pooled over the whole frame and over nine overlapping quarters of it.
+    """SigLIP's image tower, pooled over the whole frame over nine overlapping quarters, and over 49 small squares.
 
-    The quarters find small objects as crops would, for a twentieth more work instead of nine times more.
+    The regions find small objects as well as crops do, for a twentieth more work instead of many times more.
     """
 
     def __init__(self, tower: Any) -> None:
         super().__init__()
         self.tower = tower
         side = tower.config.image_size // tower.config.patch_size
-        grid, half = torch.arange(side * side).view(side, side), side // 2
-        starts = (0, (side - half + 1) // 2, side - half)
-        self.regions = torch.stack([grid[y : y + half, x : x + half].flatten() for y in starts for x in starts])
+        self.regions = [_squares(side, side // 2, 3), _squares(side, round(side / 4.5), 7)]
 
     def forward(self, pixels: Tensor) -> Tensor:
         output = self.tower(pixel_values=pixels)
-        quarters = self.tower.head(output.last_hidden_state[0][self.regions])
-        return nn.functional.normalize(torch.cat([output.pooler_output, quarters]), dim=-1)
+        parts = [self.tower.head(output.last_hidden_state[0][squares]) for squares in self.regions]
+        return nn.functional.normalize(torch.cat([output.pooler_output, *parts]), dim=-1)
+
+
+def _squares(side: int, size: int, across: int) -> Tensor:
+    """The patches of each square in an even, overlapping grid."""
+    grid = torch.arange(side * side).view(side, side)
+    starts = [math.ceil(step * (side - size) / (across - 1)) for step in range(across)]
+    return torch.stack([grid[y : y + size, x : x + size].flatten() for y in starts for x in starts])
 
 
 class TextTower(nn.Module):
@@ -67,7 +73,7 @@ def export_reader(model: Path, out: Path) -> None:
     net = ReaderNet(model)
     net.load_state_dict(load_file(READER_WEIGHTS), strict=False)
     net.merge_adapters()
-    _write_text_model(net, out, ["kinds", "relations", "spans"])
+    _write_text_model(net, out, ["kinds", "relations", "spans", "things"])
 
 
 def export_image_encoder(model: Path, out: Path) -> None:

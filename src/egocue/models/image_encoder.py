@@ -8,17 +8,18 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from egocue.core.memories import Vectors
+from egocue.core.memories import Image, Vectors
 from egocue.core.progress import Progress, in_batches, silent
 from egocue.models.hub import fingerprint
 from egocue.models.onnx_cache import BACKDROP, exported, open_session
 
-Image = NDArray[np.uint8]
-"""Height x width x RGB."""
+COARSE_VIEWS = 10
+"""The whole frame and its nine quarters. These come first, and are all that is stored of a scene."""
+RIVALS, RIVALRY = 10, 0.5
+SYNONYM = 0.8
 
 
 def backdrop_phrases() -> list[str]:
@@ -87,12 +88,30 @@ class ImageEncoder:
 
         Raw similarities have a different level in every scene. This does not, and it needs no history.
         """
-        everyday = views @ self._backdrop.T
-        scores = (views @ looks.T - everyday.mean(axis=1, keepdims=True)) / everyday.std(axis=1, keepdims=True)
-        best: Vectors = scores.max(axis=0)
+        best: Vectors = self._standardised(views[:COARSE_VIEWS], looks).max(axis=0)
         return best
+
+    def apart_from_rivals(self, looks: Vectors) -> Vectors:
+        """Each look less a part of those that are most like it, so that a cucumber counts less for celery."""
+        centre = self._backdrop.mean(axis=0)
+        own, others = (v / np.linalg.norm(v, axis=1, keepdims=True) for v in (looks - centre, self._backdrop - centre))
+        likeness = own @ others.T
+        rivals = np.argsort(np.where(likeness > SYNONYM, -1, likeness), axis=1)[:, -RIVALS:]
+        apart: Vectors = looks - RIVALRY * (self._backdrop[rivals].mean(axis=1) - centre)
+        return apart
+
+    def presence(self, views: Vectors, looks: Vectors) -> Vectors:
+        """As `salience`, but the mean over large views and small ones: a thing has to suit the scene and show in it."""
+        scores = self._standardised(views, looks)
+        mean: Vectors = (scores[:COARSE_VIEWS].max(axis=0) + scores[COARSE_VIEWS:].max(axis=0)) / 2
+        return mean
 
     def things_in(self, views: Vectors, least: float, most: int) -> list[str]:
         """The backdrop's phrases that stand out, best first."""
         ranked = sorted(zip(self.salience(views, self._backdrop), self.backdrop, strict=True), reverse=True)
         return [phrase for score, phrase in ranked[:most] if score >= least]
+
+    def _standardised(self, views: Vectors, looks: Vectors) -> Vectors:
+        everyday = views @ self._backdrop.T
+        scores: Vectors = (views @ looks.T - everyday.mean(axis=1, keepdims=True)) / everyday.std(axis=1, keepdims=True)
+        return scores

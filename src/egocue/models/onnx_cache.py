@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 from egocue.core.errors import ModelError
 from egocue.models.hub import fingerprint
+from egocue.models.thesaurus import THINGS
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +23,8 @@ READER_WEIGHTS = PACKAGE / "weights" / "reader.safetensors"
 SCREEN_WEIGHTS = PACKAGE / "weights" / "screen.safetensors"
 BACKDROP = PACKAGE / "data" / "backdrop.txt"
 
-EXPORT_VERSION = 1
-_BUILT_IN = {"text_encoder": (), "reader": (READER_WEIGHTS,), "image_encoder": (BACKDROP,)}
+EXPORT_VERSION = 2
+_BUILT_IN = {"text_encoder": (), "reader": (READER_WEIGHTS, THINGS), "image_encoder": (BACKDROP,)}
 
 
 def cache_folder() -> Path:

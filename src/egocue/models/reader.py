@@ -1,4 +1,4 @@
-"""The note reader: what kind of note a text is, which of its words matter, and how two notes relate."""
+"""The note reader: what kind of note a text is, which words and things matter in it, and how two notes relate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ from egocue.core.progress import Progress, silent
 from egocue.models.hub import fingerprint
 from egocue.models.spans import KINDS, RELATIONS, ROLES, Span, ranked_spans
 from egocue.models.text_model import TextModel
+from egocue.models.thesaurus import thesaurus
 
 BACKBONE_FINGERPRINT = "87864417d9f3dd1c"
+THINGS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class Reading:
     """The probability of each kind."""
     spans: dict[str, list[tuple[Span, float]]]
     """For each role, the likeliest character ranges, with their log-odds against there being none."""
+    things: dict[str, float]
+    """The likeliest things of the thesaurus for it to be about, with their probabilities. "" is any other thing."""
 
 
 class NoteReader:
@@ -32,7 +36,7 @@ class NoteReader:
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> list[Reading]:
         readings = {}
-        for position, encoding, (kinds, _, spans) in self._model.run(texts, "Compiling cues", progress):
+        for position, encoding, (kinds, _, spans, things) in self._model.run(texts, "Compiling cues", progress):
             logits = spans.reshape(len(spans), len(ROLES), 3)
             readings[position] = Reading(
                 _probabilities(KINDS, kinds),
@@ -40,6 +44,7 @@ class NoteReader:
                     role: ranked_spans(texts[position], encoding.offsets, logits[:, i], 3)
                     for i, role in enumerate(ROLES)
                 },
+                _probabilities([*thesaurus().things, ""], things, most=THINGS),
             )
         return [readings[position] for position in range(len(texts))]
 
@@ -49,6 +54,7 @@ class NoteReader:
         return [odds[position] for position in range(len(pairs))]
 
 
-def _probabilities(labels: Sequence[str], logits: Vectors) -> dict[str, float]:
+def _probabilities(labels: Sequence[str], logits: Vectors, most: int | None = None) -> dict[str, float]:
     weights = np.exp(logits - logits.max())
-    return {label: round(float(share), 3) for label, share in zip(labels, weights / weights.sum(), strict=True)}
+    shares = weights / weights.sum()
+    return {labels[at]: round(float(shares[at]), 3) for at in np.argsort(-shares)[:most]}

@@ -1,19 +1,32 @@
-"""The note reader's network: the lower layers of MPNet, low-rank adapters and three heads.
+"""The note reader's network: MPNet, low-rank adapters and four heads.
 
 Only training and the one-time ONNX export import this module, and torch with it.
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
+import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import MPNetModel
 
 from egocue.models.spans import KINDS, RELATIONS, ROLES
+from egocue.models.thesaurus import thesaurus
 
-# MPNet's top layers are tuned to sum up a topic. Its middle ones know more about what each word does.
-LAYERS = 8
-FROZEN_LAYERS = 2
+# MPNet's top layer is tuned to sum up a topic. Its middle ones know more about what each word does. Both are read.
+MIDDLE_LAYER = 8
+FROZEN_LAYERS = 3
 RANK = 16
+SHARPNESS = 30.0
+
+
+class Logits(NamedTuple):
+    kinds: Tensor
+    relations: Tensor
+    spans: Tensor
+    things: Tensor
+    """One for each thing of the thesaurus, and a last one for something else."""
 
 
 class Adapted(nn.Module):
@@ -27,35 +40,60 @@ class Adapted(nn.Module):
         nn.init.zeros_(self.up.weight)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.base(inputs) + self.up(self.down(inputs))
-        return outputs
+        rows = inputs.flatten(0, -2)
+        outputs: Tensor = self.base(rows)
+        outputs = outputs.addmm_(self.down(rows), self.up.weight.T.to(outputs.dtype))  # In place, to spare a copy.
+        return outputs.view(*inputs.shape[:-1], -1)
 
     def merged(self) -> nn.Linear:
         self.base.weight.data += self.up.weight.data @ self.down.weight.data
         return self.base
 
 
+class ThingHead(nn.Module):
+    """Points at the thing that a note is about, which it need not name.
+
+    Things are known by the embeddings of their names, so one that is added to the thesaurus needs no training.
+    """
+
+    def __init__(self, names: Tensor) -> None:
+        super().__init__()
+        width = names.shape[1]
+        self.names: Tensor
+        self.register_buffer("names", names, persistent=False)
+        self.attention = nn.Linear(2 * width, 1)
+        self.shift = nn.Sequential(nn.Linear(2 * width, 96, bias=False), nn.Linear(96, width, bias=False))
+        self.other = nn.Linear(2 * width, 1)
+        nn.init.zeros_(self.shift.get_parameter("1.weight"))
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        pooled = (tokens * (self.attention(tokens) - 1e4 * (1 - mask)).softmax(1)).sum(1)
+        query = nn.functional.normalize(pooled[:, -self.names.shape[1] :] + self.shift(pooled), dim=-1)
+        return torch.cat([SHARPNESS * query @ self.names.T, 0.3 * SHARPNESS + self.other(pooled)], dim=1)
+
+
 class ReaderNet(nn.Module):
-    """Gives the kind and the spans of one note, or the relation between two."""
+    """Gives the kind, the spans and the thing of one note, or the relation between two."""
 
     def __init__(self, backbone: Path) -> None:
         super().__init__()
-        self.encoder = MPNetModel.from_pretrained(backbone, num_hidden_layers=LAYERS, add_pooling_layer=False)
+        self.encoder = MPNetModel.from_pretrained(backbone, add_pooling_layer=False)
         self.encoder.requires_grad_(False)
+        self.things = ThingHead(self._embed_things(backbone))
         for name, module in list(self.encoder.encoder.layer.named_modules()):
             if isinstance(module, nn.Linear) and int(name.split(".")[0]) >= FROZEN_LAYERS:
                 self.encoder.encoder.layer.set_submodule(name, Adapted(module))
-        width = self.encoder.config.hidden_size
-        self.kind = nn.Linear(width, len(KINDS))
-        self.relation = nn.Linear(width, len(RELATIONS))
-        self.spans = nn.Sequential(nn.Linear(width, 128), nn.GELU(), nn.Linear(128, 3 * len(ROLES)))
+        self.width = self.encoder.config.hidden_size
+        self.kind = nn.Linear(2 * self.width, len(KINDS))
+        self.relation = nn.Linear(2 * self.width, len(RELATIONS))
+        self.spans = nn.Sequential(nn.Linear(2 * self.width, 128), nn.GELU(), nn.Linear(128, 3 * len(ROLES)))
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        tokens = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        tokens = nn.functional.layer_norm(tokens, (self.kind.in_features,))
-        weights = attention_mask.unsqueeze(-1).float()
-        pooled = (tokens * weights).sum(1) / weights.sum(1)
-        return self.kind(pooled), self.relation(pooled), self.spans(tokens)
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Logits:
+        layers = self.encoder(input_ids, attention_mask, output_hidden_states=True).hidden_states
+        tokens = torch.cat([nn.functional.layer_norm(layers[n], (self.width,)) for n in (MIDDLE_LAYER, -1)], dim=-1)
+        mask = attention_mask.unsqueeze(-1).float()
+        pooled = (tokens * mask).sum(1) / mask.sum(1)
+        return Logits(self.kind(pooled), self.relation(pooled), self.spans(tokens), self.things(tokens, mask))
 
     def trained_weights(self) -> dict[str, Tensor]:
         return {name: value.detach().half() for name, value in self.named_parameters() if value.requires_grad}
@@ -64,3 +102,13 @@ class ReaderNet(nn.Module):
         for name, module in list(self.named_modules()):
             if isinstance(module, Adapted):
                 self.set_submodule(name, module.merged())
+
+    def _embed_things(self, backbone: Path) -> Tensor:
+        tokenizer = Tokenizer.from_file(str(backbone / "tokenizer.json"))
+        tokenizer.no_padding()
+        ids = [tokenizer.encode(", ".join(thesaurus().names(thing)[:2])).ids for thing in thesaurus().things]
+        vectors = torch.empty(len(ids), self.encoder.config.hidden_size)
+        for length in set(map(len, ids)):
+            rows = [row for row, tokens in enumerate(ids) if len(tokens) == length]
+            vectors[rows] = self.encoder(torch.tensor([ids[row] for row in rows])).last_hidden_state.mean(1)
+        return nn.functional.normalize(vectors, dim=-1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 KINDS = ("none", "lesson", "rule", "request", "dormant", "state", "ending", "change")
 RELATIONS = ("unrelated", "ends", "same", "changes", "enables")
-ROLES = ("trigger", "reason", "advice", "time", "subject")
+ROLES = ("trigger", "reason", "advice", "time", "exempt", "subject")
 
 Span = tuple[int, int]
 

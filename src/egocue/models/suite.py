@@ -4,9 +4,11 @@ from functools import cached_property
 
 from egocue.core.settings import ModelSettings
 from egocue.models.captioner import Captioner, SmolVLMCaptioner
+from egocue.models.chat import Chat, LocalChat
 from egocue.models.hub import model_folder
 from egocue.models.image_encoder import ImageEncoder
 from egocue.models.reader import NoteReader
+from egocue.models.smolvlm import SmolVLM
 from egocue.models.text_encoder import TextEncoder
 
 
@@ -29,5 +31,13 @@ class Models:
         return ImageEncoder(model_folder(self._settings.image_encoder), self._settings.threads)
 
     @cached_property
+    def vision_model(self) -> SmolVLM:
+        return SmolVLM(model_folder(self._settings.captioner), self._settings.threads)
+
+    @cached_property
     def captioner(self) -> Captioner:
-        return SmolVLMCaptioner(model_folder(self._settings.captioner), self._settings.threads)
+        return SmolVLMCaptioner(self.vision_model)
+
+    @cached_property
+    def language_model(self) -> Chat:
+        return LocalChat(model_folder(self._settings.language_model), self._settings.threads)

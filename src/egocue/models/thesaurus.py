@@ -1,6 +1,7 @@
 """Everyday things by all their names, and the categories that they fall under.
 
-`data/things.txt` is model-written general knowledge: `name, synonym | category, category`.
+`data/things.txt` is model-written general knowledge: `name, synonym; brand, short form | kind, category`. The kind
+is what a thing is. The other categories also say what it contains.
 """
 
 import re
@@ -68,9 +69,9 @@ class Mention:
 
 class Thesaurus:
     def __init__(self, lines: list[str]) -> None:
-        rows = [[[n.strip() for n in side.split(",") if n.strip()] for side in line.split("|")] for line in lines]
+        rows = [[_split(side) for side in line.split("|")] for line in lines]
         self._things: dict[Stems, str] = {}
-        self._names: dict[str, list[str]] = {names[0]: names for names, _ in rows}
+        self._names = {names[0]: names for names in (_split(re.split("[;|]", line)[0]) for line in lines)}
         for names, _ in rows:
             self._things.setdefault(stems(names[0]), names[0])
         for names, _ in rows:
@@ -82,6 +83,11 @@ class Thesaurus:
             for category in categories:
                 self._members[self._things.setdefault(stems(category), category)].add(names[0])
         self._longest = max(map(len, self._things))
+        self.things = list(dict.fromkeys(self._things.values()))
+
+    def named(self, phrase: str) -> str | None:
+        """The thing that goes by exactly this name."""
+        return self._things.get(stems(phrase))
 
     def mentions(self, text: str) -> list[Mention]:
         """The longest name wins, so a coffee table is no coffee."""
@@ -101,6 +107,7 @@ class Thesaurus:
         return sorted({thing for name, thing in self._things.items() if name[: len(start)] == start})
 
     def names(self, thing: str) -> list[str]:
+        """Without the brands and short forms."""
         return self._names.get(thing, [thing])
 
     def kind_of(self, thing: str) -> str | None:
@@ -110,6 +117,19 @@ class Thesaurus:
     def members(self, category: str) -> set[str]:
         """The things that are, or notably contain, this one."""
         return self._members.get(category, set()) - {category}
+
+    def varieties(self, category: str) -> set[str]:
+        """The members, less those that have it as an ingredient, which is so only of things that have a kind."""
+
+        def is_one(thing: str) -> bool:
+            kind = self.kind_of(thing)
+            return kind == category or kind in self._members[category]
+
+        return {member for member in self.members(category) if category not in self._kinds or is_one(member)}
+
+
+def _split(names: str) -> list[str]:
+    return [name.strip() for name in re.split("[,;]", names) if name.strip()]
 
 
 @cache

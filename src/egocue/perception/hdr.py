@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from egocue.models.image_encoder import Image
+from egocue.core.memories import Image
 
 PQ, HLG = 16, 18  # The transfer codes of ITU-T H.273.
 HDR_TRANSFERS = (PQ, HLG)

@@ -39,7 +39,7 @@ def _json_lines(text: str, path: Path) -> Iterator[Line]:
         if "t" not in record:
             hint = "; a history goes to `egocue ingest`" if "time" in record else ""
             raise InputError(f'{place}: "t", the seconds from the start, is missing{hint}')
-        t = _seconds(record["t"], place)
+        t = seconds_from(record["t"], place)
         if record.get("text") or not record.get("say"):
             yield t, Observation(clean_text(record.get("text"), place))
         if record.get("say"):
@@ -61,16 +61,16 @@ def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:
             raise InputError(f"{place}: expected a timing such as 00:00:01,000 --> 00:00:04,000")
         for event in events:
             if words := " ".join(html.unescape(re.sub(r"<[\d:.]+>", "", event.plaintext)).split()):
-                yield _seconds(event.start / 1000, place), Observation(clean_text(words, place))
+                yield seconds_from(event.start / 1000, place), Observation(clean_text(words, place))
 
 
-def _seconds(value: object, place: str) -> float:
+def seconds_from(value: object, place: str) -> float:
     text = str(value).strip().replace(",", ".")
     try:
         clock = _CLOCK.fullmatch(text)
         seconds = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]) if clock else float(text)
     except (ValueError, OverflowError):
-        raise InputError(f'{place}: "t" must be a number of seconds, not {text[:40]!r}') from None
+        raise InputError(f"{place}: the time must be in seconds, or as 1:02:03, not {text[:40]!r}") from None
     if not 0 <= seconds <= limits.SOURCE_SECONDS:
         raise InputError(f"{place}: the time must be 0 to {limits.SOURCE_SECONDS:,} seconds from the start, not {text}")
     return seconds

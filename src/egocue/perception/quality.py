@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from egocue.models.image_encoder import Image
+from egocue.core.memories import Image
 
 _SIDE = 160
 _BLACK = 16

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from egocue.core.events import Observation, Scene
-from egocue.core.memories import Vectors
+from egocue.core.memories import Image, Vectors
 from egocue.core.settings import PerceptionSettings
-from egocue.models.image_encoder import Image, ImageEncoder
+from egocue.models.image_encoder import ImageEncoder
 from egocue.perception import quality
 
 SAME_SCENE = 0.85
@@ -51,12 +51,12 @@ class SceneWatcher:
         if self._last is None or quality.has_moved(thumb, self._last[0]):
             self._last = thumb, self._encoder.views(image)
         views = self._last[1]
-        yield Observation(views=views)
+        yield Observation(views=views, image=image)
         settled = before is None or views[0] @ before[1][0] >= SETTLED
         if settled and (self._scene is None or views[0] @ self._scene < SAME_SCENE):
             self._scene = views[0]
             things = self._encoder.things_in(views, NAMED_SALIENCE, most=4)
-            yield Scene(self._describe(image, t), tuple(things), views, now)
+            yield Scene(self._describe(image, t), tuple(things), views, now, image)
 
     def _describe(self, image: Image, t: float) -> str:
         """Captions are rationed to keep up with real time. A scene that gets none is still remembered."""

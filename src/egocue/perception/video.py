@@ -15,7 +15,7 @@ from av.video import VideoFrame, VideoStream
 
 from egocue.core import limits
 from egocue.core.errors import InputError
-from egocue.models.image_encoder import Image
+from egocue.core.memories import Image
 from egocue.perception.hdr import HDR_TRANSFERS, to_sdr
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Frame:
 class VideoFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._container = _open(path)
+        self._container = open_container(path)
         try:
             self._stream = _main_stream(self._container, path)
         except InputError:
@@ -103,7 +103,7 @@ class VideoFile:
         return frames
 
 
-def _open(path: Path) -> InputContainer:
+def open_container(path: Path) -> InputContainer:
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
     if not path.stat().st_size:

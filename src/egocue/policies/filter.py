@@ -3,7 +3,7 @@
 from egocue.core.decisions import Candidate, Verdict
 from egocue.policies.protocols import Context
 
-MIN_CONFIDENCE = 0.6
+MIN_CONFIDENCE = 0.5
 EVER_PRESENT = 0.08
 """The share of the wearer's episodes above which a thing is no sign of anything."""
 LOOSENESS_COST = 3
@@ -12,16 +12,18 @@ LOOSENESS_COST = 3
 
 class RuleFilter:
     def judge(self, candidate: Candidate, context: Context) -> Verdict:
-        objection = _not_true(candidate, context) or _not_now(candidate, context) or _not_worth_it(candidate)
+        objection = self._not_true(candidate, context) or _not_now(candidate, context) or _not_worth_it(candidate)
         return Verdict(candidate, not objection, objection or "it applies now, is still true and is worth saying")
 
+    def was_delivered(self, candidate: Candidate, context: Context) -> bool:
+        return any(hint.closes_request for hint in context.log.about(candidate.note.id))
 
-def _not_true(candidate: Candidate, context: Context) -> str | None:
-    if candidate.superseded_by:
-        return f"no longer true: ended by [{candidate.superseded_by.entry}]"
-    if candidate.kind == "intent" and any(h.status == "delivered" for h in context.log.about(candidate.note.id)):
-        return "this reminder has been delivered, which closed it"
-    return None
+    def _not_true(self, candidate: Candidate, context: Context) -> str | None:
+        if candidate.superseded_by:
+            return f"no longer true: ended by [{candidate.superseded_by.entry}]"
+        if self.was_delivered(candidate, context):
+            return "this reminder has been delivered, which closed it"
+        return None
 
 
 def _not_now(candidate: Candidate, context: Context) -> str | None:
@@ -38,14 +40,12 @@ def _not_now(candidate: Candidate, context: Context) -> str | None:
 
 
 def _not_worth_it(candidate: Candidate) -> str | None:
-    if candidate.note.confidence < MIN_CONFIDENCE:
+    if candidate.note.confidence < MIN_CONFIDENCE and not candidate.enabled_by:
         return f"it may be a harmless remark (confidence {candidate.note.confidence:.2f})"
     if candidate.score == 1 or candidate.seen in map(str.lower, candidate.note.triggers):
         most = 1.0 if candidate.kind == "intent" else EVER_PRESENT
     else:
         most = EVER_PRESENT * 10 ** (LOOSENESS_COST * (candidate.score - 1))
-    if len(candidate.note.triggers) > 1 and candidate.kind != "intent":
-        most /= 3  # Of several things that a note names, an everyday one is likely to be just the setting.
     if candidate.commonness > most:
         return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
     return None

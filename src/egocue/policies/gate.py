@@ -12,14 +12,18 @@ RECEIPT_WAIT = timedelta(seconds=30)
 
 class LogGate:
     def choose(self, candidates: Sequence[Candidate], context: Context) -> list[Verdict]:
-        ranked = sorted(candidates, key=lambda c: (c.kind == "intent", c.score * c.note.confidence), reverse=True)
         verdicts: list[Verdict] = []
-        for candidate in ranked:
+        for candidate in ranked(candidates):
             objection = _objection(candidate, context)
             if not objection and any(verdict.passed for verdict in verdicts):
                 objection = "another hint goes first"
             verdicts.append(Verdict(candidate, not objection, objection or "not yet said on this occasion"))
         return verdicts
+
+
+def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """What the wearer asked for goes first, and then the surest."""
+    return sorted(candidates, key=lambda c: (c.kind == "intent", c.score * c.note.confidence), reverse=True)
 
 
 def _objection(candidate: Candidate, context: Context) -> str | None:

@@ -21,6 +21,8 @@ class Context:
     settings: Settings
     memory: Memory
     log: HintLog
+    observation: Observation | None = None
+    """What is being decided on."""
 
     @property
     def local(self) -> datetime:

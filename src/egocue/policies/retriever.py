@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from egocue.core import limits
@@ -15,7 +15,7 @@ from egocue.policies.protocols import Context
 
 SALIENT = 3.35
 """The mean salience over two frames running that gives a score of 0.5."""
-PLAUSIBLE = 2.6
+PLAUSIBLE = 2.5
 """The least salience that counts as a sighting, or bears out a caption."""
 JUST_SEEN = timedelta(seconds=5)
 LINGERING = timedelta(seconds=60)
@@ -41,9 +41,13 @@ class GraphRetriever:
         self._note_what_was_in_view(context)
         candidates = {}
         for note_id, match in sorted(self._matches(observation, context).items(), key=lambda pair: pair[1].score):
-            if cue := _cue(note_id, match, context):
-                candidates[cue.id] = _candidate(cue, match, self._lingers(note_id, context.now), context)
+            if found := self.candidate(note_id, match, context):
+                candidates[found.note.id] = replace(found, in_view_since_said=self._lingers(note_id, context.now))
         return list(candidates.values())
+
+    def candidate(self, note_id: str, match: Match, context: Context) -> Candidate | None:
+        cue = _cue(note_id, match, context)
+        return walk_from(cue, match, context) if cue else None
 
     def _matches(self, observation: Observation, context: Context) -> dict[str, Match]:
         """Scored from 0 to 1, by note id."""
@@ -98,13 +102,15 @@ def _cue(note_id: str, match: Match, context: Context) -> Note | None:
     if note is None or note.time > now:
         return None
     repeated = graph.linked(note, "repeats", now, forward=True)
-    original = next(iter(repeated + graph.linked(note, "amends", now, forward=True)), note)
+    stood_in_for = graph.linked(note, "amends", now, forward=True) + graph.linked(note, "enables", now, forward=True)
+    original = next(iter(repeated + ([] if note.kind in ("lesson", "rule") else stood_in_for)), note)
     cue = context.memory.amended(original, now)
     still_watched = match.trigger in cue.triggers or (repeated and cue.triggers == original.triggers)
     return cue if cue.kind in CUE_KINDS and still_watched else None
 
 
-def _candidate(cue: Note, match: Match, lingers: bool, context: Context) -> Candidate:
+def walk_from(cue: Note, match: Match, context: Context) -> Candidate:
+    """The cue with what ended, amended, repeated or enabled it."""
     memory, now = context.memory, context.now
     notes = memory.graph.notes
     around = memory.graph.walk({Node("note", cue.id): 1.0}, now, hops=2, relations=NOTE_LINKS)[1:]
@@ -132,7 +138,6 @@ def _candidate(cue: Note, match: Match, lingers: bool, context: Context) -> Cand
         superseded_by=ending,
         enabled_by=enabler,
         commonness=memory.commonness(match.seen, now),
-        in_view_since_said=lingers,
     )
 
 

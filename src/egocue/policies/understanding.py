@@ -1,7 +1,8 @@
 """Says what was made of the wearer's words, so that a misreading can be seen at once."""
 
 from egocue.core.decisions import Understanding
-from egocue.core.memories import CUE_KINDS, Entry, Note
+from egocue.core.memories import CUE_KINDS, FAINT, Entry, Note
+from egocue.memory_graph.graph import NOTE_LINKS
 from egocue.policies.filter import MIN_CONFIDENCE
 from egocue.policies.protocols import Context
 from egocue.policies.wording import definite, goal
@@ -10,7 +11,12 @@ ASK_FOR_TRIGGER = "When should I remind you? Tell me again with something that y
 
 
 def understanding(entry: Entry, context: Context) -> Understanding:
-    notes = context.memory.graph.notes_of(entry.id)
+    graph = context.memory.graph
+    notes = [
+        note
+        for note in graph.notes_of(entry.id)
+        if note.confidence >= FAINT or any(graph.linked(note, link, context.now, forward=True) for link in NOTE_LINKS)
+    ]
     if not notes:
         return Understanding(entry.id, "note", "Stored. I see nothing in it to bring up later.")
     summaries = " ".join(dict.fromkeys(_summary(note, context) for note in notes))

@@ -6,6 +6,7 @@ from datetime import date, tzinfo
 from egocue.core.decisions import Candidate
 from egocue.core.memories import Note
 from egocue.core.relative_days import relative_days
+from egocue.memory_graph.compiler import NOT_TO
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.passages import sentences
 from egocue.models.thesaurus import roots, thesaurus
@@ -24,9 +25,6 @@ from egocue.policies.protocols import Context
 SPOKEN_CHARS = 220
 _PRONOUN_OBJECT = re.compile(r"^(\w+) (?:it|them|(its))\b(?!')")
 _PRONOUN_SUBJECT = re.compile(r"(?:it|they|that)\b", re.IGNORECASE)
-_NOT_TO = re.compile(
-    r"\b(?:(?:not|never) to|to (?:not|never)|mustn.?t|shouldn.?t|(?:must|should) (?:not|never)) $", re.I
-)
 _SOMEONE = re.compile(r"\b(?:he|she|him|his|her)\b", re.IGNORECASE)
 _CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*)+", re.IGNORECASE)
 
@@ -41,13 +39,13 @@ class ClauseWording:
 
 def goal(note: Note, zone: tzinfo, today: date) -> str:
     """What a request asks for, with its "it" named where that can only be the trigger."""
-    said = _clause(note, note.advice or note.text, zone, today)
+    said = re.sub(f"(?i)^{NOT_TO}", "don't ", _clause(note, note.advice or note.text, zone, today))
     before = note.text[: note.text.find(note.advice)]
     opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
     if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
         thing = definite(note.triggers[0])
         said = _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {thing}" + ("'s" if match[2] else ""), said)
-    return f"don't {said}" if _NOT_TO.search(before) and not said.startswith("forget") else said
+    return said
 
 
 def definite(thing: str) -> str:

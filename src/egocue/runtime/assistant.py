@@ -1,6 +1,7 @@
 """The assistant: one wearer's memory, and the step that decides whether to speak."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,8 +17,10 @@ from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, to_utc
+from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.memory import Memory
 from egocue.models.captioner import Captioner
+from egocue.models.image_encoder import COARSE_VIEWS
 from egocue.models.language import warn_if_foreign
 from egocue.models.suite import Models
 from egocue.perception.scenes import SceneWatcher
@@ -103,7 +106,7 @@ class Assistant:
             case Scene():
                 decision = Decision(context.now, "a scene was remembered")
                 if event.caption:
-                    decision = self._decide(Observation(event.caption, event.views), context, t)
+                    decision = self._decide(Observation(event.caption, event.views, event.image), context, t)
                 self._remember(event.text, self._utc(event.seen_at), event)
                 return decision
             case Utterance():
@@ -128,11 +131,12 @@ class Assistant:
     ) -> list[Hint]:
         """Watches a video or narration file, and returns the hints. Each is delivered once `speak` returns."""
         began = self._utc(start)
-        events = drivers.with_ticks(drivers.source_events(source, began, self._watcher, self._progress), duration)
+        moments = drivers.with_ticks(drivers.source_moments(source, began, self.watcher, self._progress), duration)
         hints = []
-        for decision in drivers.drive(self.step, drivers.at_source_pace(events) if realtime else events, began, speak):
-            on_decision(decision)
-            hints += [replace(decision.hint, status="delivered")] if decision.hint else []
+        for turn in drivers.drive(self.step, drivers.at_source_pace(moments) if realtime else moments, began, speak):
+            if decision := turn.decision:
+                on_decision(decision)
+                hints += [replace(decision.hint, status="delivered")] if decision.hint else []
         return hints
 
     def tell(self, text: str, at: Time | None = None) -> Understanding:
@@ -147,8 +151,8 @@ class Assistant:
         history = read_history([Path(file) for file in files], self._store, self.zone, date_order)
         entries = list(history.entries.values())
         notes = self.memory.writer.add(entries, history.scenes, history.hints, with_looks=for_video)
-        cues = sum(note.kind in ("lesson", "rule") for note in notes)
-        return Ingested(len(entries), history.known, cues, sum(note.kind == "request" for note in notes))
+        kinds = Counter(note.kind for note in notes if is_cue(note))
+        return Ingested(len(entries), history.known, kinds["lesson"] + kinds["rule"], kinds["request"])
 
     def recall(self, query: str, k: int = 5, as_of: Time | None = None) -> list[Recollection]:
         if k < 1:
@@ -172,14 +176,23 @@ class Assistant:
         """Erases entries and all that was derived from them."""
         self.memory.writer.erase(list(dict.fromkeys(entry_ids)))
 
+    def watcher(self) -> SceneWatcher:
+        """For a driver to turn one source's frames into events."""
+        settings = self.settings.perception
+        caption = (
+            (lambda image: (self._captioner or self._models.captioner).caption(image)) if settings.captions else None
+        )
+        return SceneWatcher(self._models.image_encoder, caption, settings)
+
     def _decide(self, observation: Observation, context: Context, t: float) -> Decision:
+        context = replace(context, observation=observation)
         judged = self._propose(observation, context)
         passed = [verdict.candidate for verdict in judged if verdict.passed]
         gated = self._gate.choose(passed, context) if passed else []
         held = tuple(verdict for verdict in (*gated, *judged) if not verdict.passed)
         if chosen := next((verdict for verdict in gated if verdict.passed), None):
-            trace = _trace(observation, chosen, judged)
-            return Decision(context.now, chosen.reason, self._commit(chosen.candidate, trace, context, t), held)
+            hint = self._commit(chosen.candidate, _trace(observation, chosen, judged), context, t)
+            return Decision(context.now, chosen.reason, hint, held, chosen=chosen.candidate)
         return Decision(context.now, held[0].reason if held else NO_CUE, None, held)
 
     def _propose(self, observation: Observation, context: Context) -> list[Verdict]:
@@ -199,20 +212,13 @@ class Assistant:
     def _remember(self, text: str, time: datetime, scene: Scene | None = None) -> None:
         """Comes after the decision, so that a scene never retrieves itself."""
         entry = Entry.create(time, clean_text(text, "What was seen"), "seen")
-        scenes = {entry.id: (self._models.image_encoder.fingerprint, scene.views)} if scene else None
+        scenes = {entry.id: (self._models.image_encoder.fingerprint, scene.views[:COARSE_VIEWS])} if scene else None
         self.memory.writer.add([entry], scenes)
 
     def _hear(self, text: str, context: Context) -> Understanding:
         entry = Entry.create(context.now, clean_text(text, "What you said"), "told")
         self.memory.writer.add([entry])
         return understanding(entry, context)
-
-    def _watcher(self) -> SceneWatcher:
-        settings = self.settings.perception
-        caption = (
-            (lambda image: (self._captioner or self._models.captioner).caption(image)) if settings.captions else None
-        )
-        return SceneWatcher(self._models.image_encoder, caption, settings)
 
     def _utc(self, time: Time | None) -> datetime:
         if isinstance(time, str):

@@ -9,7 +9,7 @@ import av
 import cv2
 import skimage.data
 
-from egocue.models.image_encoder import Image
+from egocue.core.memories import Image
 
 DIARY = (
     (40, "Back from the vet with a plaster on my thumb. The cat bites if I touch her sore ear, so stroke her back."),

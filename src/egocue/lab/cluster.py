@@ -1,0 +1,93 @@
+"""Spreads cases over a Ray cluster. Its nodes need egocue, but not the cases' files: those are sent to them."""
+
+import itertools
+import logging
+import os
+import re
+import socket
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from egocue.core.errors import EgocueError, InputError
+from egocue.lab.player import Job, Player, Setup
+from egocue.lab.provenance import code_digest, zone_digest
+from egocue.lab.results import Result
+from egocue.models.suite import Models
+from egocue.store.store import STORE_FILE
+
+RETRIES = 5
+"""How often a case is started again after its worker or its node has died."""
+
+
+def play_on_cluster(jobs: Sequence[Job], setup: Setup, address: str, at_once: int | None) -> Iterator[Result]:
+    ray = _connect(address)
+    try:
+        cores = setup.settings.models.threads or 1
+        if not any(node["Alive"] and node["Resources"].get("CPU", 0) >= cores for node in ray.nodes()):
+            raise InputError(f"No node of the Ray cluster at {address} has {cores} CPU(s) to give a case.")
+        task = ray.remote(num_cpus=cores, max_retries=RETRIES, scheduling_strategy="SPREAD")(_play_there)
+        stores = {home: ray.put((home / STORE_FILE).read_bytes()) for home in {job.home for job in jobs}}
+        ours = (code_digest(), zone_digest(setup.settings.zone))
+        waiting, running = iter(jobs), list[Any]()
+        while True:
+            # Sources are sent only as they are needed: all the videos at once would not fit.
+            room = at_once or 2 * int(ray.cluster_resources().get("CPU", 1))
+            for job in itertools.islice(waiting, max(room - len(running), 0)):
+                running.append(task.remote(job, setup, ours, stores[job.home], job.source.read_bytes()))
+            if not running:
+                return
+            done, running = ray.wait(running)
+            yield ray.get(done[0])
+    except ray.exceptions.RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), EgocueError):
+            raise cause from None
+        raise EgocueError(f"The Ray cluster failed a case; the same command resumes the run. {error}") from None
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs the extra of that name: in egocue's folder, run pip install '.[ray]'") from None
+    _check_reachable(address)
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise InputError(f"Cannot join a Ray cluster at {address} ({error})") from None
+    return ray
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself tries for many minutes."""
+    if place := re.fullmatch(r"(?:\w+://)?\[?(.+?)\]?:(\d+)", address):
+        try:
+            socket.create_connection((place[1], int(place[2])), timeout=10).close()
+        except (OSError, OverflowError) as error:
+            raise InputError(f"Cannot reach a Ray cluster at {address} ({error})") from None
+
+
+def _play_there(job: Job, setup: Setup, theirs: tuple[str, str], store: bytes, source: bytes) -> Result:
+    code, zone = theirs
+    if code != code_digest():
+        raise InputError("A node of the Ray cluster has another version of egocue; install the same on all.")
+    if zone != zone_digest(setup.settings.zone):
+        raise InputError("A node of the Ray cluster is in another time zone; name one as `timezone` in --settings.")
+    with tempfile.TemporaryDirectory() as scratch:
+        here = replace(job, home=Path(scratch), source=Path(scratch) / f"source-{job.source.name}")
+        (here.home / STORE_FILE).write_bytes(store)
+        here.source.write_bytes(source)
+        return _player(setup).play(here)
+
+
+@lru_cache(maxsize=1)
+def _player(setup: Setup) -> Player:
+    """Ray keeps its worker processes, and with them the loaded models. Each uses the cores that it was given."""
+    models = setup.settings.models
+    return Player(setup, Models(models.model_copy(update={"threads": models.threads or 1})))

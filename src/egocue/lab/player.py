@@ -1,0 +1,121 @@
+"""Plays one case through `Assistant.step`, on an overlay of its history so that nothing carries over."""
+
+import tempfile
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from egocue.core.events import Observation, Scene
+from egocue.core.progress import silent
+from egocue.core.settings import Settings
+from egocue.datasets.cases import Case, Label
+from egocue.lab.results import Beat, Prediction, Result
+from egocue.lab.systems.catalogue import Workbench, system_named
+from egocue.lab.systems.parts import Asker
+from egocue.models.chat import Chat
+from egocue.models.endpoint import EndpointChat
+from egocue.models.suite import Models
+from egocue.perception.narrations import is_narration
+from egocue.runtime import drivers
+from egocue.runtime.assistant import Assistant
+
+Mode = Literal["stepwise", "streaming"]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    system: str = "default"
+    mode: Mode = "stepwise"
+    settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """`home` holds the ingested history. The label comes along for an oracle only."""
+
+    case: Case
+    start: datetime
+    source: Path
+    home: Path
+    label: Label | None = None
+
+
+class Player:
+    """Several threads may play cases at once."""
+
+    def __init__(self, setup: Setup, models: Models | None = None) -> None:
+        self._setup, self._system = setup, system_named(setup.system)
+        self._models = models or Models(setup.settings.models)
+        self._loading = threading.Lock()
+
+    def play(self, job: Job) -> Result:
+        settings, filmed = self._setup.settings, not is_narration(job.source)
+        with tempfile.TemporaryDirectory() as scratch:
+            with self._loading:
+                asker = self._asker(filmed) if self._system.prompts else None
+                bench = Workbench(settings, self._models, job.home, Path(scratch), job.start, asker, job.label)
+                stages = self._system.build(bench)
+                settings = stages.settings or settings
+                if filmed and settings.perception.captions and not (stages.captioner or settings.stages.captioner):
+                    _ = self._models.captioner  # Loading is no thinking time.
+            with Assistant(
+                stages.home or job.home,
+                settings=settings,
+                retriever=stages.retriever,
+                filter=stages.filter,
+                gate=stages.gate,
+                wording=stages.wording,
+                captioner=stages.captioner,
+                models=self._models,
+                overlay=True,
+            ) as assistant:
+                with self._loading:
+                    assistant.memory.prepare(for_video=filmed)
+                moments = drivers.source_moments(job.source, job.start, assistant.watcher, silent)
+                timed, streaming = drivers.with_ticks(moments, job.case.duration), self._setup.mode == "streaming"
+                turns = drivers.drive(assistant.step, timed, job.start, lambda hint: None, streaming=streaming)
+                return _result(job.case, turns, asker)
+
+    def _asker(self, filmed: bool) -> Asker:
+        if self._setup.settings.endpoint.url:
+            return Asker(self._endpoint, self._endpoint)
+        text = self._models.language_model
+        return Asker(text, self._models.vision_model if filmed else text)
+
+    @cached_property
+    def _endpoint(self) -> Chat:
+        return EndpointChat(self._setup.settings.endpoint)
+
+
+def _result(case: Case, turns: Iterable[drivers.Turn], asker: Asker | None) -> Result:
+    predictions, timeline, latencies, dropped, last = [], [], [], 0, 0.0
+    for turn in turns:
+        event, decision, last = turn.event, turn.decision, max(last, turn.t)
+        if event is None or decision is None:
+            dropped += 1
+            continue
+        if isinstance(event, Observation | Scene):
+            latencies.append(round(turn.thinking, 4))
+        candidates = [*filter(None, [decision.chosen]), *(verdict.candidate for verdict in decision.held)]
+        scene = getattr(event, "text", "") or ", ".join(dict.fromkeys(candidate.seen for candidate in candidates))
+        if scene:
+            retrieved = tuple(dict.fromkeys(entry.id for candidate in candidates for entry in candidate.evidence))
+            reason = decision.reason if candidates else ""
+            timeline.append(Beat(t=turn.t, scene=scene, reason=reason, retrieved=retrieved))
+        if (hint := decision.hint) and decision.chosen:
+            score = decision.chosen.score
+            predictions.append(Prediction(case=case.id, t=turn.t, text=hint.text, evidence=hint.evidence, score=score))
+    return Result(
+        case=case.id,
+        history=case.history,
+        seconds=last if case.duration is None else case.duration,
+        predictions=tuple(predictions),
+        timeline=tuple(timeline),
+        latencies=tuple(latencies),
+        dropped=dropped,
+        tokens=dict(asker.spent) if asker else {},
+    )

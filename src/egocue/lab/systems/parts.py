@@ -1,0 +1,61 @@
+"""What a system is made of, and the trivial stages that several share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from egocue.core.decisions import Candidate, Verdict
+from egocue.core.events import Observation
+from egocue.core.memories import Entry, Image, Note
+from egocue.core.settings import Settings
+from egocue.models.captioner import MAX_TOKENS, QUESTION, Captioner
+from egocue.models.chat import Chat
+from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+
+
+@dataclass(frozen=True, slots=True)
+class Stages:
+    """None keeps the default stage, and the case's own history."""
+
+    retriever: Retriever | None = None
+    filter: Filter | None = None
+    gate: Gate | None = None
+    wording: Wording | None = None
+    captioner: Captioner | None = None
+    settings: Settings | None = None
+    home: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Asker:
+    """One case's line to the language models, which counts what the case spends."""
+
+    text: Chat
+    vision: Chat
+    spent: Counter[str] = field(default_factory=Counter)
+
+    def ask(self, prompt: str, max_tokens: int, images: Sequence[Image] = ()) -> str:
+        reply = (self.vision if images else self.text).reply(prompt, max_tokens, images)
+        self.spent.update(calls=1, prompt=reply.prompt_tokens, completion=reply.completion_tokens)
+        return reply.text
+
+    def caption(self, image: Image) -> str:
+        return self.ask(QUESTION, 2 * MAX_TOKENS, [image])
+
+
+def raw_candidate(entries: Sequence[Entry], score: float, scene: str) -> Candidate:
+    """Entries as they were written, with nothing read into them."""
+    first = entries[0]
+    note = Note(first.id, first.id, first.time, first.text, "lesson")
+    return Candidate(note, round(min(max(score, 0.0), 1.0), 3), scene, tuple(entries))
+
+
+class NoRetriever:
+    def retrieve(self, observation: Observation, context: Context) -> list[Candidate]:
+        return []
+
+
+class NoFilter:
+    def judge(self, candidate: Candidate, context: Context) -> Verdict:
+        return Verdict(candidate, True, "there is no filter")

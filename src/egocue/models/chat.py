@@ -1,0 +1,64 @@
+"""Language models that answer a prompt. The default system uses none; the systems that it is compared with do."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from egocue.core.errors import ModelError
+from egocue.core.memories import Image
+from egocue.models.onnx_cache import available_cores
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Chat(Protocol):
+    def reply(self, prompt: str, max_tokens: int, images: Sequence[Image] = ()) -> Reply:
+        """The likeliest answer. It may be called from several threads."""
+
+
+def start_torch(threads: int) -> Any:
+    """Returns the type to load weights in: bfloat16 where the CPU computes in it, as that is twice as fast."""
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    torch.set_num_threads(threads or available_cores())
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class LocalChat:
+    """An instruction-tuned text model, on transformers."""
+
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        import transformers
+
+        dtype, self._lock = start_torch(threads), threading.Lock()
+        try:
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            self._model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+            self._encode("")
+        except Exception as error:  # Loading can fail in transformers, safetensors or torch.
+            raise ModelError(f"{folder}: cannot be used as the language model ({error})") from None
+
+    def reply(self, prompt: str, max_tokens: int, images: Sequence[Image] = ()) -> Reply:
+        if images:
+            raise ModelError("The language model cannot be shown frames.")
+        with self._lock:
+            inputs = self._encode(prompt)
+            given = inputs["input_ids"].shape[1]
+            output = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)[0, given:]
+            return Reply(self._tokenizer.decode(output, skip_special_tokens=True).strip(), given, len(output))
+
+    def _encode(self, prompt: str) -> Any:
+        for token in self._tokenizer.all_special_tokens:
+            prompt = prompt.replace(token, " ")  # A wearer's words stay words.
+        message = [{"role": "user", "content": prompt}]
+        return self._tokenizer.apply_chat_template(message, add_generation_prompt=True, return_tensors="pt")
