@@ -27,6 +27,8 @@ class Example:
             # A back door is neither the thesaurus's door nor something else altogether, so it teaches nothing.
             clear = [name for name in self.names if thesaurus().named(name) or not thesaurus().mentions(name)]
             return [thesaurus().named(name) for name in clear]
+        if self.kind in ("request", "dormant") and not self.spans("trigger"):
+            return [None]
         return [thing for start, end in self.spans("trigger") if (thing := thesaurus().named(self.text[start:end]))]
 
     @property

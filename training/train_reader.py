@@ -1,6 +1,6 @@
 """Trains the note reader's adapters and heads, and prints their scores on held-out notes.
 
-It learns from the broad notes first, and then, more gently, from those in notes/late.
+It learns from the broad notes first, and then, more gently, from those in notes/late and notes/implicit.
 """
 
 import argparse
@@ -25,7 +25,9 @@ from egocue.models.spans import KINDS, RELATIONS, ROLES, ranked_spans, word_edge
 from egocue.models.thesaurus import thesaurus
 
 SEED = 0
-RATES = {"broad": 1.2e-3, "late": 4e-4}
+RATES = {"broad": 1.2e-3, "late": 4e-4, "implicit": 5e-4}
+RECAST_BOOST = 4
+"""That part of the thing head is first trained in the last phase, and has few steps in which to learn."""
 NEVER = -1e4
 
 BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -108,9 +110,9 @@ def score(net: ReaderNet, tokenizer: Tokenizer, stories: list[Story]) -> str:
 
 def plan(phase: str, rng: random.Random) -> list[list[Batch]]:
     """The batches of each epoch."""
-    plain, subtle, voices, late = (
+    plain, subtle, voices, late, implicit = (
         [story for story in read_stories(f"{folder}*.txt") if not story.held_out]
-        for folder in ("", "subtle/", "voices/", "late/")
+        for folder in ("", "subtle/", "voices/", "late/", "implicit/")
     )
     hard = subtle + voices
     if phase == "broad":
@@ -119,6 +121,12 @@ def plan(phase: str, rng: random.Random) -> list[list[Batch]]:
         half = round(len(plain) / 2)
         return [epoch(hard + (plain * 2)[n * half : (n + 1) * half], strangers, rng) for n in range(3)]
     # A fresh share of the earlier stories goes into each epoch, so that they are not forgotten.
+    if phase == "implicit":
+        # Every implicit note has a trigger, so these keep the reader from seeing one everywhere.
+        idle = [story for story in hard + late + plain if story.first.kind == "none" or story.first.things == [None]]
+        shares = [rng.sample(hard + plain, 300) + rng.sample(late, 350) + rng.sample(idle, 600) for _ in range(2)]
+        strangers = Strangers(shares[0] + shares[1])
+        return [epoch(implicit + share, strangers, rng) for share in shares]
     strangers, linked = Strangers(plain + hard + late), [story for story in hard if story.later]
     return [epoch(late + rng.sample(hard + plain, 700) + rng.sample(linked, 250), strangers, rng) for _ in range(2)]
 
@@ -137,9 +145,12 @@ def run_phase(phase: str, weights: Path) -> None:
     epochs = plan(phase, random.Random(SEED))
 
     trained = [parameter for parameter in net.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=0.05, fused=True)
+    recast = list(net.things.recast.parameters())
+    groups = [{"params": [parameter for parameter in trained if parameter not in set(recast)]}, {"params": recast}]
+    rates = [RATES[phase], RATES[phase] * RECAST_BOOST * (phase == "implicit")]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, RATES[phase], sum(map(len, epochs)), pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
+        optimizer, rates, sum(map(len, epochs)), pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
     )
     began, losses = time.monotonic(), []
     for number, batches in enumerate(epochs, 1):
@@ -154,13 +165,13 @@ def run_phase(phase: str, weights: Path) -> None:
             if step % 50 == 0:
                 place = f"{time.monotonic() - began:.0f} s, epoch {number}, batch {step} of {len(batches)}"
                 print(f"{place}: loss {np.mean(losses[-50:]):.2f}", flush=True)
-    print("held out:", score(net, tokenizer, [s for s in read_stories("*/*.txt") if s.held_out]), flush=True)
     save_file(net.trained_weights(), weights)
+    print("held out:", score(net, tokenizer, [s for s in read_stories("*/*.txt") if s.held_out]), flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--phase", choices=RATES, help="run this one alone; late goes on from the saved weights")
+    parser.add_argument("--phase", choices=RATES, help="run this one alone; a later one goes on from the saved weights")
     parser.add_argument("--weights", type=Path, default=WEIGHTS / "reader.safetensors")
     options = parser.parse_args()
     for name in [options.phase] if options.phase else RATES:

@@ -56,3 +56,9 @@ def test_text_that_the_camera_sees_makes_no_intent(assistant):
     see(assistant, DESCALE)
     assert assistant.intents() == []
     assert not see(assistant, "use coffee machine", "2026-06-02").hint
+
+
+def test_a_request_not_to_do_something_keeps_its_not(assistant):
+    assistant.tell("Next time I'm at the supermarket, remind me not to buy sweets.", "2026-05-01")
+    assert assistant.intents()[0].goal == "not to buy sweets"
+    assert see(assistant, "enter the supermarket").hint.text == "A reminder: don't buy sweets."

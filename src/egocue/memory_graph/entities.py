@@ -21,9 +21,13 @@ NUMBERED = 0.4  # room for "room 12"
 NARROW_KIND = 12
 """A category with at most this many members is specific enough to stand for any of them."""
 
+LONGEST_PART = 2
+"""With more words than this after it, a thing is only mentioned in a description of another."""
+
 _TOOLS = ("tool", "utensil", "appliance", "cleaning tool")
 _PLACES = ("room", "building")
-_TAIL = re.compile(r"(?<=\w) (?:for|from|in|with|that|which|I|we) .*", re.IGNORECASE)
+_LIST = re.compile(r",? (?:and|or|&|\+) |, |/")
+_TAIL = re.compile(r"(?<=\w) (?:for|from|in|on|at|by|under|with|that|which|where|I|we|you) .*", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 
 
@@ -59,6 +63,8 @@ def main_thing(trigger: str) -> tuple[str, float] | None:
         return first.thing, EXACT if phrase == trigger else HEAD
     if len(mentions) > 1 and any(first.thing in thesaurus().members(category) for category in _PLACES):
         return mentions[-1].thing, HEAD
+    if len(tokens) - first.end > LONGEST_PART and not _LIST.search(phrase):
+        return None
     if first.end < len(tokens):
         return first.thing, NUMBERED if tokens[first.end].isdigit() else PART
     # An adjective or a name picks out one of a thing; a noun before it often makes it another thing.
@@ -77,7 +83,10 @@ def setters(trigger: str, ingredients: bool) -> dict[str, float]:
         return {}
     thing, strength = main
     members = thesaurus().members(thing) if ingredients else thesaurus().varieties(thing)
-    strengths = dict.fromkeys(members, strength * MEMBER) if strength in (EXACT, SHORT, HEAD) else {}
+    # "The tool for lifting tiles" is one tool, not every tool.
+    phrase = noun_phrase(trigger)
+    whole_category = strength in (EXACT, SHORT, HEAD) and (phrase == trigger or len(members) <= NARROW_KIND)
+    strengths = dict.fromkeys(members, strength * MEMBER) if whole_category else {}
     if kind := thesaurus().kind_of(thing):
         # Categories also say what a thing holds. A frying pan is a pan, but a coffee machine is no coffee.
         one_word, full_names = len(words(trigger)) == 1, map(stems, thesaurus().names(thing))
@@ -86,10 +95,12 @@ def setters(trigger: str, ingredients: bool) -> dict[str, float]:
             strengths[kind] = VARIETY
         elif stems(trigger)[-1:] == stems(kind) or (one_word and len(thesaurus().members(kind)) <= NARROW_KIND):
             strengths[kind] = KIND
-    phrase = noun_phrase(trigger)
-    if (last := thesaurus().mentions(phrase)[-1:]) and last[0].end == len(words(phrase)):
+    if len(listed := _LIST.split(phrase)) > 1:
+        for item in filter(None, listed):
+            strengths |= setters(item, ingredients)
+    elif (last := thesaurus().mentions(phrase)[-1:]) and last[0].end == len(words(phrase)):
         strengths[last[0].thing] = COMPOUND
-    return strengths | {thing: strength}
+    return strengths | {thing: max(strength, strengths.get(thing, 0))}
 
 
 @lru_cache(maxsize=8192)

@@ -29,6 +29,8 @@ _CLOCK = re.compile(
     r"(?:(?P<fraction>half|quarter) (?:(?P<way>past|to) )?)?\b(?P<hour>[01]?\d|2[0-4])"
     r"(?:[:.h ]?(?P<minute>[0-5]\d))?(?!\d) ?(?:o.?clock|h\b)? ?(?P<half>[ap](?=\.?m\b))?"
 )
+_COUNT = re.compile(r"\d+ (?:hours? (?:of|before|after)|minutes|times|(?:day|night|morning|afternoon|evening)s)")
+_SLIP = re.compile(r"\d[\d:]*(?: ?[ap]m)?,? (?:no|sorry|i mean)\b\D{0,12}(?=\d)")
 _MINUTES = {"fifteen": "15", "thirty": "30", "forty.five": "45"}
 _BEFORE = r"\b(?:before|until|till?|by|up to|earlier than|pre)\b"
 _AFTER = r"\b(?:after|past|from|since|once|later than|beyond|gone|post)\b"
@@ -40,10 +42,7 @@ def read_hours(text: str) -> tuple[Range, ...]:
     text = re.sub(rf"\b({'|'.join(NUMBERS)})\b", lambda word: str(NUMBERS.index(word[0]) + 1), text)
     for word, digits in _MINUTES.items():
         text = re.sub(rf"(?<=\d)[ -]{word}\b", f":{digits}", text)
-    text = re.sub(
-        r"\d+ (?:hours? (?:of|before|after)|minutes|times|\w*(?:day|night|morning|evening)s)", "", text
-    )  # Counts.
-    text = re.sub(r"\d[\d:]*(?: ?[ap]m)?,? (?:no|sorry|i mean)\b\D{0,12}(?=\d)", "", text)  # A slip, corrected.
+    text = _SLIP.sub("", _COUNT.sub("", text))
     if not _CLOCK.search(text):
         return _named_parts(text)
     joined = re.sub(r"(\bbetween .*?)\band\b", r"\1to", text)

@@ -84,11 +84,10 @@ class Memory:
             old = {main_thing(trigger) or trigger.lower() for trigger in note.triggers}
             triggers = tuple(t for t in change.triggers if (main_thing(t) or t.lower()) not in old)[:1]
             note = replace(note, triggers=triggers or note.triggers, schedule=change.schedule or note.schedule)
-        if not note.triggers:
+        if not any(map(main_thing, note.triggers)):
             # A brand is recalled, and another note says which of the wearer's things is of that brand.
-            note = replace(
-                note, triggers=tuple(t for s in self.graph.linked(note, "enables", as_of) for t in s.triggers)
-            )
+            owned = [trigger for state in self.graph.linked(note, "enables", as_of) for trigger in state.triggers]
+            note = replace(note, triggers=(*note.triggers, *owned))
         return note
 
     def evidence(self, note: Note, as_of: datetime | None) -> tuple[str, ...]:

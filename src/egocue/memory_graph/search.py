@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from egocue.core.memories import Entry, Recollection
 from egocue.core.relative_days import day_meant, relative_days
@@ -20,7 +20,9 @@ RANK_OFFSET = 10
 SEEDS = 3
 MAX_SEED = 0.3
 """So that the neighbours of a runaway winner do not crowd out direct matches."""
-CLEARLY_SEEN, PERHAPS_SEEN = 3.3, 2.3
+CLEARLY_SEEN, PERHAPS_SEEN = 3.6, 2.0
+NEARLY_AS_CLEAR = 1.0
+OCCASION = timedelta(minutes=2)
 
 _ASKS_WHERE_OR_WHEN = re.compile(r"\b(?:where|when)\b", re.IGNORECASE)
 _ASKS_FOR_LATEST = re.compile(r"\blast (?:see|saw|seen|time|use|put|had|have)|\b(?:last|recently)\W*$", re.IGNORECASE)
@@ -90,14 +92,26 @@ class Search:
     def _last_seen(
         self, query: str, terms: list[str], sightings: Sequence[tuple[str, float]], as_of: datetime | None
     ) -> list[str]:
-        """The newest entries that name everything asked about, or whose frame clearly shows it."""
+        """The last few occasions on which it was named or clearly seen, and then the likeliest other sightings."""
         entries, wanted = self._store.entries, entities(query)
         if wanted:
             named = [e for e in entries.mentioning(min(wanted), DEPTH, as_of) if wanted <= entities(e.text)]
         else:
             named = entries.with_words([" ".join(terms)], DEPTH, as_of)
-        shown = [entry for key, salience in sightings if salience >= CLEARLY_SEEN and (entry := entries.get(key))]
-        return [entry.id for entry in sorted(named + shown, key=lambda entry: entry.time, reverse=True)][:SEEDS]
+        seen = {entry: presence for key, presence in sightings if (entry := entries.get(key))}
+        least = max(CLEARLY_SEEN, max(seen.values(), default=0) - NEARLY_AS_CLEAR)
+        # A caption often names the wrong thing, so it needs its frame's word too.
+        sure = [entry for entry in named if seen.get(entry, 0) >= least - NEARLY_AS_CLEAR or not self._has_frame(entry)]
+        sure += [entry for entry, presence in seen.items() if presence >= least]
+        found: list[Entry] = []
+        for entry in [*sorted(sure, key=lambda entry: entry.time, reverse=True), *seen]:
+            if len(found) < SEEDS and all(abs(entry.time - other.time) >= OCCASION for other in found):
+                found.append(entry)
+        return [entry.id for entry in found]
+
+    def _has_frame(self, entry: Entry) -> bool:
+        scene = self._store.sights.scene(entry.id)
+        return scene is not None and scene[0] == self._models.image_encoder.fingerprint
 
     def _sightings(self, phrase: str, as_of: datetime | None) -> list[tuple[str, float]]:
         """Remembered frames that seem to show the phrase, best first. They hold what their captions left out."""
@@ -106,7 +120,7 @@ class Search:
         encoder = self._models.image_encoder
         look = encoder.looks([phrase.lower()])[phrase.lower()][None]
         scores = [
-            (entry_id, float(encoder.salience(views, look)[0]))
+            (entry_id, float(encoder.presence(views, look)[0]))
             for entry_id, model, views in self._store.sights.scenes(as_of)
             if model == encoder.fingerprint
         ]

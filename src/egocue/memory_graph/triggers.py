@@ -4,17 +4,19 @@ import math
 from dataclasses import dataclass
 
 from egocue.core.memories import NoteKind
-from egocue.memory_graph.entities import EXACT, HEAD, main_thing
+from egocue.memory_graph.entities import EXACT, HEAD, main_thing, noun_phrase
 from egocue.models.reader import Reading
 from egocue.models.thesaurus import roots, stems, thesaurus
 
 DOUBT = 0.03
 """Added to the chance of every thing, so that the words still count where the thing was misjudged."""
-UNMARKED = -1.5
-"""The log-odds below which a note has no trigger, unless it is a warning, which is always about something."""
-CLOSE_SECOND = 2.0
+TRUST = 1.5
+"""How much the thing that a phrase names counts beside its place in the note."""
+UNMARKED = -2.0
+"""The log-odds below which no phrase stands for the trigger."""
+CLOSE_SECOND = 1.5
 """How far, in log-odds, a further trigger may fall behind the best."""
-PLAUSIBLE, LIKELY, SURE = 0.1, 0.25, 0.7
+PLAUSIBLE, LIKELY, EVEN, SURE = 0.1, 0.3, 0.45, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,31 +29,32 @@ class _Phrase:
 
     @property
     def weight(self) -> float:
-        return self.odds + math.log(self.meant + DOUBT)
+        return self.odds + TRUST * math.log(self.meant + DOUBT)
 
 
 def choose_triggers(text: str, reading: Reading, kind: NoteKind) -> tuple[str, ...]:
     phrases = [_Phrase(text[a:b], odds, _chance_of(text[a:b], reading)) for (a, b), odds in reading.spans["trigger"]]
     thing, chance = _thing_meant(reading)
-    if not phrases or (phrases[0].odds < UNMARKED and kind not in ("lesson", "rule")):
-        # None is invented for a request. Of these two, it says only what they may bear on.
-        return (thing,) if kind in ("state", "ending") and chance >= SURE else ()
+    if not phrases or phrases[0].odds < UNMARKED:
+        # A warning is always about something, so a guess is worth more there, and its own words most of all.
+        if chance >= (LIKELY if kind in ("lesson", "rule") else SURE):
+            return (thing,)
+        least = 3 * UNMARKED if kind in ("lesson", "rule") else 1.5 * UNMARKED
+        return tuple(p.words for p in phrases[:1] if p.odds > least and main_thing(p.words))
     if kind == "change":
         # It often names the old trigger as well as the new, and the reader may rank the old one first.
-        return tuple(
-            p.words for p in phrases[:2] if p is phrases[0] or p.odds > 0 or (p.odds > -8 and main_thing(p.words))
-        )
+        first, *rest = phrases[:2]
+        return first.words, *(p.words for p in rest if p.odds > 0 or (p.odds > -8 and main_thing(p.words)))
     best, *others = sorted(phrases, key=lambda phrase: phrase.weight, reverse=True)
-    triggers = [best.words]
-    triggers += [p.words for p in others if p.odds > max(0.0, best.odds - CLOSE_SECOND) and p.meant > DOUBT]
+    triggers = [best.words, *(p.words for p in others if p.odds > max(0.0, best.odds - CLOSE_SECOND))]
     known = [main[0] for trigger in triggers if (main := main_thing(trigger)) and main[1] >= HEAD]
-    if known:
-        # The words are trusted over the thing, which may only widen a variety: from jalapeños to chillies.
-        stands_in = any(thesaurus().kind_of(name) == thing for name in known) and chance >= SURE - LIKELY
-    else:
-        stands_in = chance >= LIKELY
+    # Words that name a known thing are trusted. The reader may only widen a variety: from jalapeños to chillies.
+    stands_in = any(thesaurus().kind_of(name) == thing for name in known) if known else True
     # An airing cupboard is not every cupboard, and a ticket machine is no other kind of machine.
-    if stands_in and not any(roots(thing) <= roots(t) or stems(thing)[-1:] == stems(t)[-1:] for t in triggers):
+    named_already = any(
+        roots(thing) <= roots(t) or stems(thing)[-1:] == stems(t)[-1:] for t in map(noun_phrase, triggers)
+    )
+    if stands_in and chance >= (LIKELY if known else EVEN) and not named_already:
         triggers.append(thing)
     return tuple(dict.fromkeys(triggers))
 
@@ -69,7 +72,7 @@ def _thing_meant(reading: Reading) -> tuple[str, float]:
 def _chance_of(phrase: str, reading: Reading) -> float:
     main = main_thing(phrase)
     unknown = reading.things.get("", 0.0) if main is None or main[1] < EXACT else 0.0
-    named = {mention.thing for mention in thesaurus().mentions(phrase)}
+    named = {mention.thing for mention in thesaurus().mentions(noun_phrase(phrase))}
     return unknown + sum(chance for thing, chance in reading.things.items() if any(_akin(thing, n) for n in named))
 
 

@@ -17,7 +17,8 @@ from egocue.models.hub import fingerprint
 from egocue.models.onnx_cache import BACKDROP, exported, open_session
 
 COARSE_VIEWS = 10
-"""The whole frame and its nine quarters. These come first, and are all that is stored of a scene."""
+"""The whole frame and its nine quarters. These come before the small views."""
+KEPT_SMALL_VIEWS = 12
 RIVALS, RIVALRY = 10, 0.5
 SYNONYM = 0.8
 
@@ -103,8 +104,19 @@ class ImageEncoder:
     def presence(self, views: Vectors, looks: Vectors) -> Vectors:
         """As `salience`, but the mean over large views and small ones: a thing has to suit the scene and show in it."""
         scores = self._standardised(views, looks)
-        mean: Vectors = (scores[:COARSE_VIEWS].max(axis=0) + scores[COARSE_VIEWS:].max(axis=0)) / 2
+        large, small = scores[:COARSE_VIEWS], scores[COARSE_VIEWS:]
+        mean: Vectors = (large.max(axis=0) + (small if len(small) else large).max(axis=0)) / 2
         return mean
+
+    def worth_keeping(self, views: Vectors) -> Vectors:
+        """The large views, and the few small ones that between them show the most."""
+        scores = self._standardised(views[COARSE_VIEWS:], self._backdrop)
+        shown, kept = np.full(len(self._backdrop), 2.0), list(range(min(len(views), COARSE_VIEWS)))
+        for _ in range(min(KEPT_SMALL_VIEWS, len(scores))):
+            row = int(np.square(np.maximum(scores - shown, 0)).sum(axis=1).argmax())
+            shown = np.maximum(shown, scores[row])
+            kept.append(COARSE_VIEWS + row)
+        return views[kept]
 
     def things_in(self, views: Vectors, least: float, most: int) -> list[str]:
         """The backdrop's phrases that stand out, best first."""

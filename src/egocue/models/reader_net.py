@@ -50,6 +50,21 @@ class Adapted(nn.Module):
         return self.base
 
 
+class Recast(nn.Module):
+    """Learns what a name's embedding leaves out: how often the thing is meant, and how people get round naming it."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.name = nn.Sequential(nn.Linear(width, 192), nn.GELU(), nn.Linear(192, 64))
+        self.note = nn.Linear(2 * width, 64)
+        nn.init.zeros_(self.note.weight)
+        nn.init.zeros_(self.note.bias)
+
+    def forward(self, pooled: Tensor, names: Tensor) -> Tensor:
+        scores: Tensor = self.note(pooled) @ self.name(names * names.shape[1] ** 0.5).T / 8
+        return scores
+
+
 class ThingHead(nn.Module):
     """Points at the thing that a note is about, which it need not name.
 
@@ -64,12 +79,14 @@ class ThingHead(nn.Module):
         self.attention = nn.Linear(2 * width, 1)
         self.shift = nn.Sequential(nn.Linear(2 * width, 96, bias=False), nn.Linear(96, width, bias=False))
         self.other = nn.Linear(2 * width, 1)
+        self.recast = Recast(width)
         nn.init.zeros_(self.shift.get_parameter("1.weight"))
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         pooled = (tokens * (self.attention(tokens) - 1e4 * (1 - mask)).softmax(1)).sum(1)
         query = nn.functional.normalize(pooled[:, -self.names.shape[1] :] + self.shift(pooled), dim=-1)
-        return torch.cat([SHARPNESS * query @ self.names.T, 0.3 * SHARPNESS + self.other(pooled)], dim=1)
+        things = SHARPNESS * query @ self.names.T + self.recast(pooled, self.names)
+        return torch.cat([things, 0.3 * SHARPNESS + self.other(pooled)], dim=1)
 
 
 class ReaderNet(nn.Module):

@@ -11,7 +11,7 @@ from egocue.core.settings import PerceptionSettings
 from egocue.models.image_encoder import ImageEncoder
 from egocue.perception import quality
 
-SAME_SCENE = 0.85
+SAME_SCENE = 0.92
 """Whole-frame similarity to the last remembered scene, below which this one is new."""
 SETTLED = 0.85
 """Similarity to the frame before, above which the head has stopped turning."""

@@ -3,11 +3,11 @@
 from egocue.core.decisions import Candidate, Verdict
 from egocue.policies.protocols import Context
 
-MIN_CONFIDENCE = 0.5
-EVER_PRESENT = 0.08
+MIN_CONFIDENCE = 0.55
+EVER_PRESENT = 0.05
 """The share of the wearer's episodes above which a thing is no sign of anything."""
-LOOSENESS_COST = 3
-"""The looser the match, the rarer the thing must be: ten times rarer for each third of score that it lacks."""
+LOOSENESS_COST = 2.5
+"""The looser the match, the rarer the thing must be: ten times rarer for each 0.4 of score that it lacks."""
 
 
 class RuleFilter:

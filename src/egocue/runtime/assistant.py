@@ -20,7 +20,6 @@ from egocue.core.times import DateOrder, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.memory import Memory
 from egocue.models.captioner import Captioner
-from egocue.models.image_encoder import COARSE_VIEWS
 from egocue.models.language import warn_if_foreign
 from egocue.models.suite import Models
 from egocue.perception.scenes import SceneWatcher
@@ -212,7 +211,10 @@ class Assistant:
     def _remember(self, text: str, time: datetime, scene: Scene | None = None) -> None:
         """Comes after the decision, so that a scene never retrieves itself."""
         entry = Entry.create(time, clean_text(text, "What was seen"), "seen")
-        scenes = {entry.id: (self._models.image_encoder.fingerprint, scene.views[:COARSE_VIEWS])} if scene else None
+        scenes = {}
+        if scene:
+            encoder = self._models.image_encoder
+            scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
         self.memory.writer.add([entry], scenes)
 
     def _hear(self, text: str, context: Context) -> Understanding:
