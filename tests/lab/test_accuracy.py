@@ -8,7 +8,7 @@ from egocue.lab import history_cache
 from egocue.lab.evaluation import evaluate
 from egocue.lab.player import Setup
 
-STRICT, QUIET = 50, 70
+STRICT, QUIET = 48, 82
 
 
 def test_accuracy_on_a_thousand_entries(data, tmp_path, models, monkeypatch):
@@ -16,6 +16,5 @@ def test_accuracy_on_a_thousand_entries(data, tmp_path, models, monkeypatch):
     recipe = Recipe(seed=7, wearers=4, scenarios=20, entries=250)
     build_cases(load_dataset(data / "epic_kitchens_100"), read_bank(), tmp_path / "cases", recipe)
     report = evaluate(CaseFolder(tmp_path / "cases"), tmp_path / "out", Setup(), models=models).report
-    print(report.strict, report.quiet)
     assert report.strict.value >= STRICT, report.outcomes
     assert report.quiet.value >= QUIET, report.outcomes

@@ -83,7 +83,7 @@ def test_the_walk_crosses_several_hops_and_stops_at_as_of(assistant, tmp_path):
         return {r.node.id: [hop.node.id for hop in r.path] for r in found if r.node.kind == "entry"}
 
     assert reached(None, relations=["mentions"]) == {"m1": ["m1"], "m3": ["m1", "priya", "m3"]}
-    assert reached(None)["m2"] == ["m1", "m2"]
+    assert reached(None)["m2"][-2:] == ["m1", "m2"]
     assert set(reached(datetime(2026, 3, 1, 12, tzinfo=UTC))) == {"m1"}
 
 

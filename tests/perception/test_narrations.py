@@ -39,7 +39,7 @@ def test_say_is_the_wearer_speaking(tmp_path):
         ("a.jsonl", '{"t": -1, "text": "a"}', "line 1: the time must be 0 to"),
         ("a.jsonl", '{"t": NaN, "text": "a"}', "the time must be 0 to"),
         ("a.jsonl", '{"t": 1772809880, "text": "a"}', "the time must be 0 to"),
-        ("a.jsonl", '{"t": "soon", "text": "a"}', "must be a number"),
+        ("a.jsonl", '{"t": "soon", "text": "a"}', "must be in seconds"),
         ("a.jsonl", '{"t": 1}', "text is missing"),
         ("a.jsonl", '{"time": "2026-03-01", "text": "a"}', "egocue ingest"),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\na\n\n2\nbroken\nb\n", "line 5: expected a timing"),

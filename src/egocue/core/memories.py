@@ -1,6 +1,7 @@
 """What is remembered. Every time is timezone-aware, in UTC."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -19,6 +20,10 @@ CUE_KINDS = ("lesson", "rule", "request", "dormant")
 ENDING_KINDS = ("ending", "change")
 FAINT = 0.35
 """A note with less confidence counts only through its links to others."""
+
+_NOT_TO = re.compile(
+    r"\b(?:(?:not|never) to|to (?:not|never)|(?:must|should) ?(?:n.?t|not|never)|don.?t let me) $", re.I
+)
 
 
 def short_id(prefix: str, *parts: object) -> str:
@@ -85,6 +90,12 @@ class Note:
     advice: str = ""
     subject: str = ""
     schedule: Schedule | None = None
+
+    @property
+    def is_negated(self) -> bool:
+        """The advice may leave out the "not to" of "remind me not to buy sweets"."""
+        before = self.text[: max(0, self.text.find(self.advice))]
+        return bool(_NOT_TO.search(before)) and not self.advice.lower().startswith("forget")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Compiles entries into notes when they are written, so that watching only has to match."""
 
-import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import cast
@@ -17,11 +16,12 @@ from egocue.models.suite import Models
 
 FAINTEST = 0.1
 """A note this doubtful is still kept: "the new kettle came" means little until it is set beside the old one's fault."""
+ALSO_A_FACT = 0.1
+"""A state can end an earlier one and still stand, so a note this likely to be one is no mere ending."""
 TOLD_DISCOUNT = 0.7
 """What the wearer troubles to tell is less likely than a diary line to mean nothing, by this share."""
 
 _KIND_GROUPS = (("lesson", "rule"), ("request",), ("dormant",), ("state",), ENDING_KINDS)
-NOT_TO = r"\b(?:(?:not|never) to|to (?:not|never)|(?:must|should) ?(?:n.?t|not|never)|don.?t let (?:me|you)) "
 
 
 def compile_notes(
@@ -59,15 +59,16 @@ def compile_given(entries: Sequence[Entry], models: Models, zone: tzinfo) -> lis
 
 def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) -> Note:
     group = max(_KIND_GROUPS, key=lambda kinds: sum(reading.kinds[kind] for kind in kinds))
+    if group == ENDING_KINDS and reading.kinds["state"] >= ALSO_A_FACT:
+        group = ("state", "ending")
     discount = TOLD_DISCOUNT * reading.kinds["none"] if entry.source == "told" else 0.0
     confidence = sum(reading.kinds[kind] for kind in group) / (1 - discount)
-    kind = cast(NoteKind, max(group, key=reading.kinds.__getitem__))
+    kind = cast(NoteKind, "state" if "state" in group else max(group, key=reading.kinds.__getitem__))
 
     def best(role: str, least: float = 0.0) -> str:
         return next((text[start:end] for (start, end), odds in reading.spans[role][:1] if odds > least), "")
 
     warns = kind in ("lesson", "rule", "dormant")
-    advice = best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else ""
     return Note(
         id=f"{entry.id}#{number}",
         entry=entry.id,
@@ -77,16 +78,10 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
         confidence=round(min(confidence, 1.0), 3),
         triggers=choose_triggers(text, reading, kind),
         reason=best("reason", -np.inf if warns or kind == "state" else 0.0),
-        advice=_with_negation(text, advice) if kind == "request" else advice,
+        advice=best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else "",
         subject=best("subject", -np.inf if kind in ("dormant", "state") else 0.0),
         schedule=_schedule(entry, text, reading, zone, lapses=warns) if kind in (*CUE_KINDS, "change") else None,
     )
-
-
-def _with_negation(text: str, goal: str) -> str:
-    """The reader may leave out the "not to" of "remind me not to buy sweets"."""
-    negation = re.search(f"(?i){NOT_TO}$", text[: text.find(goal)])
-    return f"{negation[0]}{goal}" if negation and not goal.lower().startswith("forget") else goal
 
 
 def _schedule(entry: Entry, text: str, reading: Reading, zone: tzinfo, *, lapses: bool) -> Schedule | None:

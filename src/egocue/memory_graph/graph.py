@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import networkx as nx
 
-from egocue.core.memories import Note
+from egocue.core.memories import FAINT, Note
 from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.entities import entities, main_thing
 from egocue.store.store import Store
@@ -63,7 +63,7 @@ class MemoryGraph:
         for note in self.notes.values():
             node = Node("note", note.id)
             self._graph.add_edge(Node("entry", note.entry), node, relation="evidence", time=note.time)
-            for phrase in filter(None, [*note.triggers, note.subject]):
+            for phrase in filter(None, [*note.triggers, note.subject] if note.confidence >= FAINT else []):
                 name = main[0] if (main := main_thing(phrase)) else next(iter(entities(f"a {phrase}")), phrase.lower())
                 self._graph.add_edge(node, Node("entity", name), relation="about", time=note.time)
         for link in store.notes.links():

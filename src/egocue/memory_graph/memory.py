@@ -101,7 +101,8 @@ class Memory:
         intents = []
         for note in self.cues(as_of):
             if note.kind == "request":
-                goal, evidence = note.advice or note.text, self.evidence(note, as_of)
+                goal = f"not to {note.advice}" if note.is_negated else note.advice or note.text
+                evidence = self.evidence(note, as_of)
                 intent = Intent(short_id("i", note.id), goal, "pending", note.triggers, evidence, note.time)
                 if note.id in fulfilled and (as_of is None or fulfilled[note.id] <= as_of):
                     intent = replace(intent, status="done")

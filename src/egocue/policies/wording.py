@@ -6,7 +6,6 @@ from datetime import date, tzinfo
 from egocue.core.decisions import Candidate
 from egocue.core.memories import Note
 from egocue.core.relative_days import relative_days
-from egocue.memory_graph.compiler import NOT_TO
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.passages import sentences
 from egocue.models.thesaurus import roots, thesaurus
@@ -39,13 +38,13 @@ class ClauseWording:
 
 def goal(note: Note, zone: tzinfo, today: date) -> str:
     """What a request asks for, with its "it" named where that can only be the trigger."""
-    said = re.sub(f"(?i)^{NOT_TO}", "don't ", _clause(note, note.advice or note.text, zone, today))
+    said = _clause(note, note.advice or note.text, zone, today)
     before = note.text[: note.text.find(note.advice)]
     opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
     if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
         thing = definite(note.triggers[0])
         said = _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {thing}" + ("'s" if match[2] else ""), said)
-    return said
+    return f"don't {said}" if note.is_negated else re.sub(r"^not (?:to )?", "don't ", said)
 
 
 def definite(thing: str) -> str:
