@@ -59,7 +59,7 @@ def test_links_do_not_depend_on_the_order_of_ingest(assistant):
 
 
 def test_yesterday_is_relative_to_the_entry(assistant, tmp_path):
-    remember(assistant, tmp_path, "Since yesterday my passport is in the bedroom safe.")
+    remember(assistant, tmp_path, "Since yesterday I keep my passport in the bedroom safe.")
     [fact] = assistant.facts()
     assert (fact.since.date(), fact.learnt.date()) == (date(2026, 2, 28), date(2026, 3, 1))
 

@@ -16,7 +16,7 @@ from egocue.models.suite import Models
 
 FAINTEST = 0.1
 """A note this doubtful is still kept: "the new kettle came" means little until it is set beside the old one's fault."""
-ALSO_A_FACT = 0.1
+ALSO_A_FACT = 0.3
 """A state can end an earlier one and still stand, so a note this likely to be one is no mere ending."""
 TOLD_DISCOUNT = 0.7
 """What the wearer troubles to tell is less likely than a diary line to mean nothing, by this share."""
