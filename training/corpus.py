@@ -33,12 +33,12 @@ class Example:
 
     @property
     def text(self) -> str:
-        return _unmarked(self.marked)
+        return unmarked(self.marked)
 
     def spans(self, role: str) -> list[Span]:
         opener, closer = map(re.escape, MARKS[role])
         return [
-            (len(_unmarked(self.marked[: match.start()])), len(_unmarked(self.marked[: match.end()])))
+            (len(unmarked(self.marked[: match.start()])), len(unmarked(self.marked[: match.end()])))
             for match in re.finditer(f"{opener}.*?{closer}", self.marked)
         ]
 
@@ -59,7 +59,7 @@ class Story:
         return zlib.crc32(self.first.text.encode()) % 14 == 0
 
 
-def _unmarked(marked: str) -> str:
+def unmarked(marked: str) -> str:
     return re.sub(r"[][{}<>~^@]", "", marked)
 
 

@@ -6,15 +6,12 @@ import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from corpus import unmarked
+
+from egocue.models.spans import ACTS, SIGNS, VERDICTS
+
 FOLDER = Path(__file__).parent / "intents"
-ACTS = ("none", "request", "move", "restrict", "widen", "snooze", "cancel", "done", "yes", "no")
-SIGNS = ("thing", "action", "news")
-VERDICTS = ("not", "due", "did", "value")
 MARKS = {"trigger": "[]", "goal": "<>", "time": "~~", "reference": "@@", "event": "{}", "proviso": "^^"}
-
-
-def unmarked(marked: str) -> str:
-    return re.sub(r"[][{}<>~^@]", "", marked)
 
 
 @dataclass(frozen=True)

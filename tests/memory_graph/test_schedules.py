@@ -2,7 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
-from egocue.memory_graph.schedules import read_schedule
+from egocue.memory_graph.when.schedules import read_schedule
 
 WRITTEN = date(2026, 6, 1)  # a Monday
 

@@ -8,11 +8,36 @@ from egocue.core.memories import Entry, Note
 
 HintKind = Literal["recall", "intent", "procedure"]
 HintStatus = Literal["proposed", "delivered", "failed"]
+Choice = Literal["act", "ask", "wait", "done", "cancel"]
+
+SPEAK = "speak"
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    """Why an intent is due, and how it is to be delivered."""
+
+    time: datetime
+    key: str
+    """The same for every attempt to deliver it."""
+    after: str = ""
+    """The goal of the intent that it was waiting for."""
+    action: str = SPEAK
+    asks_leave: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What the controller picked for one intent."""
+
+    intent: str
+    choice: Choice
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A cue that matches the scene, with what the graph walk found around it."""
+    """A cue that matches the scene, with what the graph walk found around it, or an intent that is due."""
 
     note: Note
     score: float
@@ -26,6 +51,7 @@ class Candidate:
     commonness: float = 0.0
     """The share of the wearer's episodes that mention the thing seen."""
     in_view_since_said: bool = False
+    occasion: Occasion | None = None
 
     @property
     def kind(self) -> HintKind:
@@ -55,10 +81,11 @@ class Hint:
     t: float = 0.0
     """Seconds from the start of the source."""
     status: HintStatus = "proposed"
-
-    @property
-    def closes_request(self) -> bool:
-        return self.kind == "intent" and self.status == "delivered"
+    action: str = SPEAK
+    """The name of the action that delivers it."""
+    key: str = ""
+    """A reminder's idempotency key."""
+    is_question: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +97,8 @@ class Understanding:
     summary: str
     triggers: tuple[str, ...] = ()
     question: str | None = None
+    intents: tuple[str, ...] = ()
+    """Those that the words made or changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +112,5 @@ class Decision:
     understood: Understanding | None = None
     chosen: Candidate | None = None
     """The candidate behind the hint."""
+    rulings: tuple[Ruling, ...] = ()
+    """For the intents that the event bears on. All others wait."""

@@ -43,6 +43,20 @@ class Utterance:
 
 
 @dataclass(frozen=True, slots=True)
+class Report:
+    """What another program, or another person, says. It can set off an intent, but never makes or changes one."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Busy:
+    """Whether the wearer must be left alone from now on. Only replies get through to a busy wearer."""
+
+    busy: bool = True
+
+
+@dataclass(frozen=True, slots=True)
 class Tick:
     """Time has passed, and nothing else."""
 
@@ -55,4 +69,4 @@ class Receipt:
     delivered: bool = True
 
 
-Event = Observation | Scene | Utterance | Tick | Receipt
+Event = Observation | Scene | Utterance | Report | Busy | Tick | Receipt

@@ -14,9 +14,9 @@ Image = NDArray[np.uint8]
 """Height x width x RGB."""
 Source = Literal["history", "told", "seen"]
 NoteKind = Literal["lesson", "rule", "request", "dormant", "state", "ending", "change"]
-Relation = Literal["supersedes", "repeats", "amends", "enables"]
+Relation = Literal["supersedes", "repeats", "enables"]
 
-CUE_KINDS = ("lesson", "rule", "request", "dormant")
+CUE_KINDS = ("lesson", "rule", "dormant")
 ENDING_KINDS = ("ending", "change")
 FAINT = 0.35
 """A note with less confidence counts only through its links to others."""
@@ -76,7 +76,7 @@ class Note:
     """What a passage of an entry means. One of the `CUE_KINDS` that has a trigger is a cue.
 
     Reason, advice and subject are the wearer's own words, cut from `text`. So is a trigger, unless it is the plain
-    name of what those words mean.
+    name of what those words mean. A request is kept as an intent, and takes this form only to pass the stages.
     """
 
     id: str
@@ -100,7 +100,7 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """The note `source` supersedes, repeats, amends or enables the note `target`, from `time` on."""
+    """The note `source` supersedes, repeats or enables the note `target`, from `time` on."""
 
     source: str
     target: str
@@ -119,18 +119,6 @@ class Fact:
     since: datetime
     learnt: datetime
     until: datetime | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Intent:
-    """A request. It is `done` once its reminder was delivered, and `closed` if later words ended it."""
-
-    id: str
-    goal: str
-    status: Literal["pending", "done", "closed"]
-    triggers: tuple[str, ...]
-    evidence: tuple[str, ...]
-    time: datetime
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,13 +8,15 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from egocue.core.errors import InputError
 from egocue.core.text_files import read_text
-from egocue.core.times import system_zone
+from egocue.core.times import DateOrder, system_zone
 
 SETTINGS_FILE = "settings.toml"
+
+_URL = re.compile(r"https?://(?:[^\s/]+@)?(?:[\w.-]+|\[[\w:]+\])(?::\d+)?(?:[/?]\S*)?")
 
 
 class _Section(BaseModel):
@@ -42,7 +44,7 @@ class EndpointSettings(_Section):
     @field_validator("url")
     @classmethod
     def _is_http(cls, url: str | None) -> str | None:
-        if url is not None and not re.fullmatch(r"https?://(?:[^\s/]+@)?(?:[\w.-]+|\[[\w:]+\])(?::\d+)?(?:/\S*)?", url):
+        if url is not None and not _URL.fullmatch(url):
             raise ValueError("give the server's URL, such as http://localhost:8000/v1")
         return url
 
@@ -65,6 +67,33 @@ class PolicySettings(_Section):
     hints_per_hour: int = Field(default=6, ge=0)
 
 
+class IntentSettings(_Section):
+    usual_hour: int = Field(default=9, ge=0, le=23)
+    snooze_minutes: float = Field(default=10.0, gt=0, le=24 * 60)
+    date_order: DateOrder | None = None
+
+
+class ActionSettings(_Section):
+    """Something that the wearer allows egocue to do in place of speaking."""
+
+    webhook: str | None = None
+    call: str | None = None
+    does: str = ""
+    risky: bool = False
+    default: bool = False
+    timeout_seconds: float = Field(default=10.0, gt=0, le=600)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "ActionSettings":
+        if (self.webhook is None) == (self.call is None):
+            raise ValueError("give either a webhook or a call")
+        if self.webhook is not None and not _URL.fullmatch(self.webhook):
+            raise ValueError("the webhook must be a URL that starts with http:// or https://")
+        if not (self.does.strip() or self.default):
+            raise ValueError('say what it does, such as does = "turn on the porch light", or set default = true')
+        return self
+
+
 class StageSettings(_Section):
     """Replacements for the stages, each as `module:Class`."""
 
@@ -80,6 +109,8 @@ class Settings(_Section):
     models: ModelSettings = ModelSettings()
     perception: PerceptionSettings = PerceptionSettings()
     policy: PolicySettings = PolicySettings()
+    intents: IntentSettings = IntentSettings()
+    actions: dict[str, ActionSettings] = {}
     stages: StageSettings = StageSettings()
     endpoint: EndpointSettings = EndpointSettings()
 

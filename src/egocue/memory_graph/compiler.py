@@ -9,7 +9,7 @@ import numpy as np
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, Entry, Note, NoteKind, Schedule, Vectors
 from egocue.core.progress import Progress, in_batches
 from egocue.memory_graph.passages import passages
-from egocue.memory_graph.schedules import read_schedule
+from egocue.memory_graph.when.schedules import read_schedule
 from egocue.memory_graph.triggers import choose_triggers
 from egocue.models.reader import Reading
 from egocue.models.suite import Models

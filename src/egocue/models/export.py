@@ -2,6 +2,8 @@
 
 import math
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,8 @@ from torch import Tensor, nn
 from transformers import AutoModel, SiglipModel
 
 from egocue.models.image_encoder import PhraseEncoder, backdrop_phrases
-from egocue.models.onnx_cache import READER_WEIGHTS
-from egocue.models.reader_net import ReaderNet
+from egocue.models.onnx_cache import INTENT_WEIGHTS, READER_WEIGHTS
+from egocue.models.reader_net import INTENT_HEADS, NOTE_HEADS, Heads, ReaderNet
 
 _TEXT_AXES = {0: "batch", 1: "tokens"}
 
@@ -69,9 +71,9 @@ def export_text_encoder(model: Path, out: Path) -> None:
     _write_text_model(MeanPooled(AutoModel.from_pretrained(model, attn_implementation="eager")), out, ["vectors"])
 
 
-def export_reader(model: Path, out: Path) -> None:
-    net = ReaderNet(model)
-    net.load_state_dict(load_file(READER_WEIGHTS), strict=False)
+def export_reader(heads: Heads, weights: Path, model: Path, out: Path) -> None:
+    net = ReaderNet(model, heads)
+    net.load_state_dict(load_file(weights), strict=False)
     net.merge_adapters()
     _write_text_model(net, out, ["kinds", "relations", "spans", "things"])
 
@@ -108,5 +110,10 @@ def _write(
 
 if __name__ == "__main__":
     part, model_path, out_path = sys.argv[1:]
-    exporters = {"text_encoder": export_text_encoder, "reader": export_reader, "image_encoder": export_image_encoder}
+    exporters: dict[str, Callable[[Path, Path], None]] = {
+        "text_encoder": export_text_encoder,
+        "reader": partial(export_reader, NOTE_HEADS, READER_WEIGHTS),
+        "intent_reader": partial(export_reader, INTENT_HEADS, INTENT_WEIGHTS),
+        "image_encoder": export_image_encoder,
+    }
     exporters[part](Path(model_path), Path(out_path))

@@ -20,11 +20,17 @@ log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parent
 READER_WEIGHTS = PACKAGE / "weights" / "reader.safetensors"
+INTENT_WEIGHTS = PACKAGE / "weights" / "intents.safetensors"
 SCREEN_WEIGHTS = PACKAGE / "weights" / "screen.safetensors"
 BACKDROP = PACKAGE / "data" / "backdrop.txt"
 
 EXPORT_VERSION = 2
-_BUILT_IN = {"text_encoder": (), "reader": (READER_WEIGHTS, THINGS), "image_encoder": (BACKDROP,)}
+_BUILT_IN = {
+    "text_encoder": (),
+    "reader": (READER_WEIGHTS, THINGS),
+    "intent_reader": (INTENT_WEIGHTS, THINGS),
+    "image_encoder": (BACKDROP,),
+}
 
 
 def cache_folder() -> Path:

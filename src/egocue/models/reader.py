@@ -30,31 +30,36 @@ class Reading:
 
 class NoteReader:
     def __init__(self, folder: Path, threads: int = 0) -> None:
-        if fingerprint(folder) != BACKBONE_FINGERPRINT:
-            raise ModelError(f"{folder}: the note reader's adapters fit sentence-transformers/all-mpnet-base-v2 only")
-        self._model = TextModel("reader", folder, threads)
+        self._model = adapted_model("reader", folder, threads)
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> list[Reading]:
-        readings = {}
-        for position, encoding, (kinds, _, spans, things) in self._model.run(texts, "Compiling cues", progress):
-            logits = spans.reshape(len(spans), len(ROLES), 3)
-            readings[position] = Reading(
-                _probabilities(KINDS, kinds),
-                {
-                    role: ranked_spans(texts[position], encoding.offsets, logits[:, i], 3)
-                    for i, role in enumerate(ROLES)
-                },
-                _probabilities([*thesaurus().things, ""], things, most=THINGS),
-            )
+        readings = {
+            at: reading(texts[at], encoding.offsets, probabilities(KINDS, kinds), ROLES, spans, things)
+            for at, encoding, (kinds, _, spans, things) in self._model.run(texts, "Compiling cues", progress)
+        }
         return [readings[position] for position in range(len(texts))]
 
     def relate(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
         """For each earlier and later text, the probability of each relation."""
-        odds = {at: _probabilities(RELATIONS, outputs[1]) for at, _, outputs in self._model.run(pairs, "", silent)}
+        odds = {at: probabilities(RELATIONS, outputs[1]) for at, _, outputs in self._model.run(pairs, "", silent)}
         return [odds[position] for position in range(len(pairs))]
 
 
-def _probabilities(labels: Sequence[str], logits: Vectors, most: int | None = None) -> dict[str, float]:
+def adapted_model(part: str, folder: Path, threads: int) -> TextModel:
+    if fingerprint(folder) != BACKBONE_FINGERPRINT:
+        raise ModelError(f"{folder}: the readers' adapters fit sentence-transformers/all-mpnet-base-v2 only")
+    return TextModel(part, folder, threads)
+
+
+def reading(
+    text: str, offsets: Sequence[Span], kinds: dict[str, float], roles: Sequence[str], spans: Vectors, things: Vectors
+) -> Reading:
+    logits = spans.reshape(len(spans), len(roles), 3)
+    ranked = {role: ranked_spans(text, offsets, logits[:, column], 3) for column, role in enumerate(roles)}
+    return Reading(kinds, ranked, probabilities([*thesaurus().things, ""], things, most=THINGS))
+
+
+def probabilities(labels: Sequence[str], logits: Vectors, most: int | None = None) -> dict[str, float]:
     weights = np.exp(logits - logits.max())
     shares = weights / weights.sum()
     return {labels[at]: round(float(shares[at]), 3) for at in np.argsort(-shares)[:most]}

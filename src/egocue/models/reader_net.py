@@ -1,4 +1,4 @@
-"""The note reader's network: MPNet, low-rank adapters and four heads.
+"""The network of both readers: MPNet, low-rank adapters and four heads.
 
 Only training and the one-time ONNX export import this module, and torch with it.
 """
@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import MPNetModel
 
-from egocue.models.spans import KINDS, RELATIONS, ROLES
+from egocue.models import spans
 from egocue.models.thesaurus import thesaurus
 
 # MPNet's top layer is tuned to sum up a topic. Its middle ones know more about what each word does. Both are read.
@@ -19,6 +19,20 @@ MIDDLE_LAYER = 8
 FROZEN_LAYERS = 3
 RANK = 16
 SHARPNESS = 30.0
+
+
+class Heads(NamedTuple):
+    """How many outputs there are for a text, for a pair and for a span."""
+
+    kinds: int
+    relations: int
+    roles: int
+
+
+NOTE_HEADS = Heads(len(spans.KINDS), len(spans.RELATIONS), len(spans.ROLES))
+INTENT_HEADS = Heads(
+    len(spans.ACTS + spans.SIGNS + spans.FREQUENCIES), len(spans.REFERENCES + spans.VERDICTS), len(spans.INTENT_ROLES)
+)
 
 
 class Logits(NamedTuple):
@@ -92,7 +106,7 @@ class ThingHead(nn.Module):
 class ReaderNet(nn.Module):
     """Gives the kind, the spans and the thing of one note, or the relation between two."""
 
-    def __init__(self, backbone: Path) -> None:
+    def __init__(self, backbone: Path, heads: Heads) -> None:
         super().__init__()
         self.encoder = MPNetModel.from_pretrained(backbone, add_pooling_layer=False)
         self.encoder.requires_grad_(False)
@@ -101,9 +115,9 @@ class ReaderNet(nn.Module):
             if isinstance(module, nn.Linear) and int(name.split(".")[0]) >= FROZEN_LAYERS:
                 self.encoder.encoder.layer.set_submodule(name, Adapted(module))
         self.width = self.encoder.config.hidden_size
-        self.kind = nn.Linear(2 * self.width, len(KINDS))
-        self.relation = nn.Linear(2 * self.width, len(RELATIONS))
-        self.spans = nn.Sequential(nn.Linear(2 * self.width, 128), nn.GELU(), nn.Linear(128, 3 * len(ROLES)))
+        self.kind = nn.Linear(2 * self.width, heads.kinds)
+        self.relation = nn.Linear(2 * self.width, heads.relations)
+        self.spans = nn.Sequential(nn.Linear(2 * self.width, 128), nn.GELU(), nn.Linear(128, 3 * heads.roles))
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Logits:
         layers = self.encoder(input_ids, attention_mask, output_hidden_states=True).hidden_states

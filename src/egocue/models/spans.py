@@ -1,4 +1,4 @@
-"""What the note reader's outputs mean: its label sets, and how token scores become spans of text."""
+"""What the readers' outputs mean: their label sets, and how token scores become spans of text."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,14 @@ from numpy.typing import NDArray
 KINDS = ("none", "lesson", "rule", "request", "dormant", "state", "ending", "change")
 RELATIONS = ("unrelated", "ends", "same", "changes", "enables")
 ROLES = ("trigger", "reason", "advice", "time", "exempt", "subject")
+
+ACTS = ("none", "request", "move", "restrict", "widen", "snooze", "cancel", "done", "yes", "no")
+SIGNS = ("thing", "action", "news")
+FREQUENCIES = ("once", "always")
+REFERENCES = ("other", "this")
+VERDICTS = ("not", "due", "did", "value")
+INTENT_ROLES = ("trigger", "reason", "goal", "time", "proviso", "reference", "event", "break")
+"""A break is the first word of a further matter."""
 
 Span = tuple[int, int]
 

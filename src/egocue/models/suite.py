@@ -7,6 +7,7 @@ from egocue.models.captioner import Captioner, SmolVLMCaptioner
 from egocue.models.chat import Chat, LocalChat
 from egocue.models.hub import model_folder
 from egocue.models.image_encoder import ImageEncoder
+from egocue.models.intent_reader import IntentReader
 from egocue.models.reader import NoteReader
 from egocue.models.smolvlm import SmolVLM
 from egocue.models.text_encoder import TextEncoder
@@ -25,6 +26,10 @@ class Models:
     @cached_property
     def reader(self) -> NoteReader:
         return NoteReader(model_folder(self._settings.reader), self._settings.threads)
+
+    @cached_property
+    def intent_reader(self) -> IntentReader:
+        return IntentReader(model_folder(self._settings.reader), self._settings.threads)
 
     @cached_property
     def image_encoder(self) -> ImageEncoder:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from egocue.core.decisions import Hint, HintStatus
 from egocue.store.columns import moment, seconds
-from egocue.store.database import Database
+from egocue.store.database import Database, Row
 
 
 class HintLog:
@@ -28,27 +28,8 @@ class HintLog:
     def between(self, start: datetime, end: datetime) -> list[Hint]:
         return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
-    def delivered_reminders(self) -> list[Hint]:
-        return self._select("WHERE kind = 'intent' AND status = 'delivered'")
-
     def add(self, hints: Sequence[Hint]) -> None:
-        self._db.write_many(
-            "INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (
-                    h.id,
-                    seconds(h.time),
-                    h.t,
-                    h.kind,
-                    h.text,
-                    json.dumps(h.evidence),
-                    h.memory,
-                    json.dumps(h.trace),
-                    h.status,
-                )
-                for h in hints
-            ),
-        )
+        self._db.write_many("INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, hints))
 
     def set_status(self, hint_id: str, status: HintStatus) -> bool:
         """False if there is no such hint. A delivery is final."""
@@ -67,8 +48,15 @@ class HintLog:
         )
 
     def _select(self, where: str, *parameters: object) -> list[Hint]:
-        rows = self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)
-        return [
-            Hint(key, moment(time), kind, text, tuple(json.loads(cited)), memory, tuple(json.loads(trace)), t, status)
-            for key, time, t, kind, text, cited, memory, trace, status in rows
-        ]
+        return list(map(_hint, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))
+
+
+def _row(hint: Hint) -> Row:
+    said = (hint.id, seconds(hint.time), hint.t, hint.kind, hint.text, json.dumps(hint.evidence), hint.memory)
+    return (*said, json.dumps(hint.trace), hint.status, hint.action, hint.key, hint.is_question)
+
+
+def _hint(row: Row) -> Hint:
+    hint_id, time, t, kind, text, cited, memory, trace, status, action, key, is_question = row
+    evidence, trace = tuple(json.loads(cited)), tuple(json.loads(trace))
+    return Hint(hint_id, moment(time), kind, text, evidence, memory, trace, t, status, action, key, bool(is_question))

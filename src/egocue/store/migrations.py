@@ -84,4 +84,73 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX hints_by_time ON hints (time)",
         "CREATE INDEX hints_by_memory ON hints (memory)",
     ),
+    (
+        "ALTER TABLE hints ADD COLUMN action TEXT NOT NULL DEFAULT 'speak'",
+        "ALTER TABLE hints ADD COLUMN key TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE hints ADD COLUMN is_question INTEGER NOT NULL DEFAULT 0",
+        """CREATE TABLE requests (
+            key INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            entry TEXT NOT NULL REFERENCES entries (id) ON DELETE CASCADE,
+            time REAL NOT NULL,
+            text TEXT NOT NULL,
+            goal TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            condition TEXT NOT NULL,  -- JSON
+            told INTEGER NOT NULL
+        )""",
+        "CREATE INDEX requests_by_entry ON requests (entry)",
+        """CREATE TABLE revisions (
+            key INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            request TEXT NOT NULL REFERENCES requests (id) ON DELETE CASCADE,
+            time REAL NOT NULL,
+            act TEXT NOT NULL,
+            entry TEXT REFERENCES entries (id) ON DELETE CASCADE,
+            condition TEXT NOT NULL DEFAULT '{}',  -- JSON
+            until REAL,
+            detail TEXT NOT NULL DEFAULT ''
+        )""",
+        "CREATE INDEX revisions_by_request ON revisions (request)",
+        "CREATE INDEX revisions_by_entry ON revisions (entry) WHERE entry IS NOT NULL",
+        """CREATE TABLE loose_ends (  -- later words whose intent is not known yet
+            id TEXT PRIMARY KEY,
+            entry TEXT NOT NULL REFERENCES entries (id) ON DELETE CASCADE,
+            statement TEXT NOT NULL  -- JSON
+        )""",
+        "CREATE INDEX loose_ends_by_entry ON loose_ends (entry)",
+        # Format 1 kept a request as a note, and what became of it as links and hints.
+        """CREATE TEMP VIEW conditions AS SELECT id, json_object(
+            'signs', json(iif(triggers = '[]', '[]', json_array(json_object(
+                'kind', 'thing', 'words', '', 'things', json(triggers)
+            )))),
+            'windows', json(iif(schedule IS NULL, '[]', json_array(json(schedule))))
+        ) AS condition FROM notes""",
+        """INSERT INTO requests (id, entry, time, text, goal, reason, condition, told)
+            SELECT notes.id, entry, notes.time, notes.text, advice, reason, condition, source = 'told'
+            FROM notes JOIN conditions USING (id) JOIN entries ON entries.id = entry
+            WHERE kind = 'request' AND confidence >= 0.35
+            AND notes.id NOT IN (SELECT source FROM links WHERE relation IN ('repeats', 'amends'))
+            ORDER BY notes.time""",
+        """INSERT INTO revisions (id, request, time, act, entry, condition)
+            SELECT source || '>' || target, target, links.time,
+                CASE relation WHEN 'repeats' THEN 'repeat' WHEN 'amends' THEN 'move' ELSE 'cancel' END, later.entry,
+                iif(relation != 'amends', '{}', json_set(conditions.condition, '$.signs', json((
+                    -- A change may name the old trigger too, and means the first that is new.
+                    SELECT json_group_array(json_object('kind', 'thing', 'words', '', 'things', json_array(value)))
+                    FROM (
+                        SELECT value FROM json_each(later.triggers)
+                        WHERE lower(value) NOT IN (SELECT lower(value) FROM json_each(first.triggers)) LIMIT 1
+                    )
+                ))))
+            FROM links JOIN notes AS later ON later.id = source JOIN notes AS first ON first.id = target
+            JOIN conditions ON conditions.id = source
+            WHERE target IN (SELECT id FROM requests) AND relation != 'enables' ORDER BY links.time""",
+        """INSERT INTO revisions (id, request, time, act)
+            SELECT id, memory, time, 'delivered' FROM hints
+            WHERE kind = 'intent' AND status = 'delivered' AND memory IN (SELECT id FROM requests) ORDER BY time""",
+        "DROP VIEW conditions",
+        "DELETE FROM notes WHERE kind = 'request'",
+        "DELETE FROM links WHERE relation = 'amends'",
+    ),
 )

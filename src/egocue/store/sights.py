@@ -1,4 +1,4 @@
-"""Image-side vectors: remembered scenes, and what each cue looks like. No pixels are kept."""
+"""Remembered scenes, and what each watched phrase looks like to a model. No pixels are kept."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime

@@ -5,6 +5,7 @@ from pathlib import Path
 from egocue.store.database import Database
 from egocue.store.entries import Entries
 from egocue.store.hints import HintLog
+from egocue.store.intents import Intents
 from egocue.store.notes import Notes
 from egocue.store.sights import Sights
 
@@ -17,6 +18,7 @@ class Store:
         self.path = self._db.path
         self.entries = Entries(self._db)
         self.notes = Notes(self._db)
+        self.intents = Intents(self._db)
         self.sights = Sights(self._db)
         self.hints = HintLog(self._db)
         self.transaction = self._db.transaction

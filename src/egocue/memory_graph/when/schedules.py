@@ -7,22 +7,11 @@ import re
 from datetime import date
 
 from egocue.core.memories import Schedule
-from egocue.core.relative_days import WEEKDAYS, relative_days
-from egocue.memory_graph.hours import read_hours
+from egocue.core.relative_days import relative_days
+from egocue.memory_graph.when.hours import read_hours
+from egocue.memory_graph.when.spelling import WEEKDAY, weekday_number, without_shorthand
 
-_SHORTHAND = {
-    r"b4": "before",
-    r"aft(?:r)?": "after",
-    r"wke?nds?|w/e": "weekend",
-    r"wkdays?|m-f": "weekdays",
-    r"tmrw?|2moro": "tomorrow",
-    r"tonite|2nite": "tonight",
-    r"nites?": "night",
-    r"eves?": "evening",
-    r"(?:office|work(?:ing)?|business) hours": "weekdays 9am to 5pm",
-    r"(?:midday|noon) sun": "noon",
-}
-_WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?s?\b"
+_WEEKDAY = rf"\b({WEEKDAY})\b"
 _WORKDAYS = r"\b(?:week|work|working|school) ?(?:day|night|morning)|\b(?:in|during) the week\b|\bmidweek"
 _EXCEPT = r"\b(?:except|but|apart from|other than|outside|unless)\b"
 
@@ -32,32 +21,27 @@ def read_schedule(phrase: str, written: date, *, lapses: bool, exempt: bool = Fa
 
     With `exempt`, the phrase names the times at which the note does not hold.
     """
-    text, phrase = phrase.lower(), f"other than {phrase}" if exempt else phrase
-    for short, long in _SHORTHAND.items():
-        text = re.sub(rf"\b(?:{short})\b", long, text)
+    text, phrase = without_shorthand(phrase), f"other than {phrase}" if exempt else phrase
     if exception := re.search(_EXCEPT, text):
         before, text = text[: exception.start()], text[exception.end() :]
-        if _days(text) and not read_hours(text) and (read_hours(before) or _days(before)):
-            left = set(_days(before) or range(7)).difference(_days(text))
+        if weekdays_in(text) and not read_hours(text) and (read_hours(before) or weekdays_in(before)):
+            left = set(weekdays_in(before) or range(7)).difference(weekdays_in(text))
             return Schedule(phrase, tuple(sorted(left)), read_hours(before), exempt=exempt)
         exempt = not exempt
     day = next((found.day.isoformat() for found in relative_days(text, written) if found.day >= written), "")
-    days, minutes = _days(text), read_hours(text)
+    days, minutes = weekdays_in(text), read_hours(text)
     if not (days or minutes or day):
         return None
     # "Evenings and weekends" are two occasions, where "Monday and Friday evenings" are one.
     first, *rest = re.split(r"\b(?:and|or)\b|&", text)
-    either = bool(rest and days and read_hours(first) and not _days(first) and not read_hours(rest[-1]))
+    either = bool(rest and days and read_hours(first) and not weekdays_in(first) and not read_hours(rest[-1]))
     return Schedule(phrase, days, minutes, day, day if lapses else "", either, exempt)
 
 
-def _days(text: str) -> tuple[int, ...]:
-    def number(name: str) -> int:
-        return [day[:3] for day in WEEKDAYS].index(name)
-
-    days = {number(name) for name in re.findall(_WEEKDAY, text)}
+def weekdays_in(text: str) -> tuple[int, ...]:
+    days = {weekday_number(name) for name in re.findall(_WEEKDAY, text)}
     for first, last in re.findall(rf"{_WEEKDAY} ?(?:to|through|thru|till?|until|[\u2013-]) ?{_WEEKDAY}", text):
-        days |= {(number(first) + step) % 7 for step in range((number(last) - number(first)) % 7)}
+        days |= {(weekday_number(first) + step) % 7 for step in range((weekday_number(last) - weekday_number(first)) % 7)}
     if re.search(r"week[ -]?end", text):
         days |= {5, 6}
     if not days and re.search(_WORKDAYS, text):

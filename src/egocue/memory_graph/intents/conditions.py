@@ -1,0 +1,168 @@
+"""Turns the time and the events in a statement into a condition."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from egocue.core.clocks import Clock, instant
+from egocue.core.intents import Condition, Sign, Statement
+from egocue.core.memories import Schedule
+from egocue.core.settings import IntentSettings
+from egocue.memory_graph.intents.state import IntentState
+from egocue.memory_graph.when.hours import DAY, HOUR
+from egocue.memory_graph.when.parts import UnclearTimeError, When
+from egocue.memory_graph.when.reading import completed, read_when
+from egocue.memory_graph.when.resolving import clocks_for, day_of
+from egocue.memory_graph.when.schedules import read_schedule
+from egocue.memory_graph.when.spelling import plain
+
+ASK_WHEN = "When should I remind you?"
+
+_MEALS = {"breakfast": (7, 10), "lunch": (12, 14), "dinner|supper": (18, 21), "bed": (22, 23)}
+"""A camera may miss a meal, so the clock stands in: at the first hour for "before" it, and otherwise at the second."""
+_MEAL_EVENT = r"(?:(before)|at|with|after|over|during) (?:my |the |i go to |going to )?(?:{meal}) ?(?:time)?"
+_LIMIT = re.compile(
+    r"\b(?:(?:only )?(?:until|till?)|except|outside|apart from|between|during|for (?:the next )?(?:an?|\d+) \w+"
+    r"|from [\d:. ]+(?:[ap]m )?to)\b.*"
+)
+_FROM_THEN_ON = re.compile(r"\b(?:after|from|starting|onwards?|not (?:until|till?|before))\b")
+_UP_TO_THEN = re.compile(r"^(?:only )?(?:until|till?|before|up to)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """Raises `UnclearTimeError`, with the question to ask, for a time that cannot be used."""
+
+    zone: tzinfo
+    settings: IntentSettings
+
+    def condition(self, statement: Statement, old: IntentState | None = None) -> Condition:
+        """What a request sets, or what a move or a widening adds to the `old` intent."""
+        signs, provisos, words = statement.signs, statement.provisos, plain(statement.when)
+        if provisos and not (signs or words or old):
+            signs, provisos = (Sign("news", provisos[0]),), provisos[1:]
+        found = Condition(signs, provisos=provisos, again="every time" if statement.always else "")
+        when = self._when(words, statement.time)
+        if words and not when:
+            raise UnclearTimeError(f'I cannot tell when "{statement.when}" is. {ASK_WHEN}')
+        is_deadline = statement.either or words.startswith("by ")
+        keeps_sign = old and old.condition.signs and not (when.hours or when.offset is not None or signs)
+        if words and (signs or keeps_sign) and not is_deadline:
+            window = self._window(words, statement.time)
+            found = replace(found, windows=(window,), again="every day" if when.every else found.again)
+            found = replace(found, again="every time") if statement.always and not when.every else found
+        elif words:
+            found = self._with_clocks(found, words, statement, old)
+        return found if found.clocks else self._with_meal_times(found, statement.time)
+
+    def restriction(self, statement: Statement) -> Condition:
+        windows = (self._window(plain(statement.when), statement.time),) if statement.when else ()
+        return Condition(windows=windows, provisos=(*statement.provisos, *(sign.words for sign in statement.signs)))
+
+    def day_off(self, statement: Statement) -> Condition | None:
+        """The day that "not tomorrow" takes out of a recurrence."""
+        when = self._when(statement.when, statement.time)
+        if when.every or not (when.has_day or when.part):
+            return None
+        today = self._today(statement.time)
+        if when.week is not None and not when.weekdays:
+            first = today + timedelta(7 * when.week - today.weekday())
+            last = first + timedelta(6)
+        else:
+            first = last = day_of(when, today) or today
+        wording = f"not on {_date(first)}" if first == last else f"not in the week of {_date(first)}"
+        return Condition(windows=(Schedule(wording, (), (), first.isoformat(), last.isoformat(), exempt=True),))
+
+    def end_of_snooze(self, statement: Statement, old: IntentState) -> datetime:
+        now = statement.time
+        when = self._when(statement.when, now)
+        if not when or (when.doubt and not re.search(r"\d", when.doubt)):
+            if old.due and old.due > now and not (old.owed or old.snoozed or _just_said(old, now)):
+                raise UnclearTimeError("Until when should I put it off?")
+            when = When()
+        if not when:
+            return now + timedelta(minutes=self.settings.snooze_minutes)
+        if when.offset is not None and not re.match(r"(?i)in\b", statement.when) and not _just_said(old, now):
+            now = max(now, old.due or now)
+        return instant(clocks_for(replace(when, every=0), now, self.zone, self.settings.usual_hour)[0].first, self.zone)
+
+    def _with_clocks(self, found: Condition, words: str, statement: Statement, old: IntentState | None) -> Condition:
+        now = statement.time
+        limit = _LIMIT.search(words)
+        if limit and self._when(words[: limit.start()], now).every:
+            found, words = replace(found, windows=(self._window(limit[0], now),)), words[: limit.start()]
+        when, previous = self._when(words, now), None
+        if old and old.condition.unsettled:
+            when = completed(when, self._when(old.condition.unsettled, old.worded))
+        elif old and statement.act == "move" and len(old.condition.clocks) == 1:
+            previous = self._current(old, now)
+        return replace(found, clocks=clocks_for(when, now, self.zone, self.settings.usual_hour, previous))
+
+    def _current(self, old: IntentState, now: datetime) -> Clock:
+        """The intent's clock, set to the time that the wearer has in mind."""
+        [clock] = old.condition.clocks
+        if clock.every:
+            return clock
+        if old.snoozed or old.outcome or old.owed:
+            return Clock(max(old.snoozed or now, now))
+        return clock
+
+    def _window(self, words: str, now: datetime) -> Schedule:
+        today, when = self._today(now), self._when(words, now)
+        schedule = read_schedule(words, today, lapses=False) or Schedule(words)
+        if len(when.hours) == 1 and words.startswith("at ") and schedule.minutes:
+            schedule = replace(schedule, minutes=((schedule.minutes[0][0], DAY),))
+        if when.offset is not None and (when.offset.hours or when.offset.minutes):
+            local = (now + when.offset).astimezone(self.zone)
+            return Schedule(f"from {local:%H:%M}", (), ((local.hour * HOUR + local.minute, DAY),), f"{local:%F}")
+        ends = _UP_TO_THEN.match(words) or words.startswith("for ")
+        if when.month or when.day or when.week or when.offset is not None or (ends and when.weekdays):
+            first, last = self._dates(when, today)
+            if ends and not when.hours:
+                return Schedule(f"until {_date(last)}", last_day=last.isoformat())
+            opens = first + timedelta(1 if words.startswith("after") and not when.has_time else 0)
+            wording = f"from {_date(opens)}" + (f", {words}" if schedule.minutes else "")
+            return Schedule(wording, (), schedule.minutes, opens.isoformat())
+        if when.weekdays and _FROM_THEN_ON.search(words) and len(when.weekdays) == 1 and not when.has_time:
+            opens = self._dates(when, today)[0]
+            return Schedule(f"from {_date(opens)}", first_day=opens.isoformat())
+        if schedule == Schedule(words) and not when.every:
+            raise UnclearTimeError(f'I cannot tell when "{words}" is. {ASK_WHEN}')
+        return schedule
+
+    def _dates(self, when: When, today: date) -> tuple[date, date]:
+        """The first and the last day of what is named."""
+        if when.week is not None and not when.weekdays:
+            monday = today + timedelta(7 * when.week - today.weekday())
+            return monday, monday + timedelta(6)
+        if when.month and not (when.day or when.nth):
+            last = day_of(replace(when, day=-1), today) or today
+            return last.replace(day=1), last
+        day = day_of(when, today) or today
+        return day, day
+
+    def _with_meal_times(self, found: Condition, now: datetime) -> Condition:
+        today = self._today(now)
+        for sign, (meal, (before, by)) in ((sign, meal) for sign in found.signs for meal in _MEALS.items()):
+            if match := re.fullmatch(_MEAL_EVENT.format(meal=meal), sign.words.lower()):
+                daily = Clock(datetime.combine(today, time(before if match[1] else by)), 1)
+                times = zip(range(800), daily.after(now, self.zone), strict=False)
+                local = (moment.astimezone(self.zone) for _, moment in times)
+                if first := next(filter(found.holds, local), None):
+                    clock = daily if found.again else Clock(first.replace(tzinfo=None))
+                    found = replace(found, clocks=(*found.clocks, clock))
+        return found
+
+    def _when(self, words: str, said: datetime) -> When:
+        return read_when(words, self._today(said), self.settings.date_order)
+
+    def _today(self, now: datetime) -> date:
+        return now.astimezone(self.zone).date()
+
+
+def _just_said(old: IntentState, now: datetime) -> bool:
+    return old.finished is not None and now - old.finished < timedelta(hours=1)
+
+
+def _date(day: date) -> str:
+    return f"{day:%A} {day.day} {day:%B}"

@@ -1,0 +1,142 @@
+"""Finds what the wearer's words ask of egocue: each matter in them, with its act, goal and condition."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import cast
+
+from egocue.core.intents import Sign, SignKind, Statement
+from egocue.core.memories import Entry
+from egocue.memory_graph.entities import main_thing
+from egocue.memory_graph.triggers import choose_triggers
+from egocue.memory_graph.when.spelling import MONTH, NUMBER_WORD, WEEKDAY, without_shorthand
+from egocue.models.reader import Reading
+from egocue.models.spans import SIGNS, Span
+
+WORTH_READING = 0.1
+"""The least chance, by the note reader, that a passage of a history bears on a request."""
+SECOND_OPINION = 0.3
+"""The note reader's share in the act. It has met more of what is no request."""
+LIKELY, FAINT_SIGN, FAINT_TIME = 0.5, -3.0, -1.5
+
+_FAMILIES = {
+    "request": (("request",), ("request",)),
+    "change": (("move", "restrict", "widen", "snooze"), ("change",)),
+    "ending": (("cancel", "done"), ("ending",)),
+}
+"""Acts of the intent reader, and the kinds of the note reader that answer to them."""
+
+_TIME_WORD = re.compile(
+    rf"\d[\d:./-]*(?:[ap]\.?m?\.?|st|nd|rd|th|ish|h\d*)?|(?:{NUMBER_WORD})(?:-\w+)?|{WEEKDAY}|(?!may|march)(?:{MONTH})"
+    r"|[ap]\.?m\.?|o'?clock|today|tonight|tomorrow|noon|midnight|every|each|daily|half|quarter|next"
+    r"|(?:morning|afternoon|evening|night|weekday|weekend|min|minute|hour|day|week|month|year)s?"
+)
+_JOINING_WORD = re.compile(r"at|on|in|the|of|this|other|past|and|a|an")
+_TRAILING = re.compile(r"(?:[\s,;]|\b(?:at|on|in|by|for|and|but|or)\b)+$")
+
+
+def may_bear_on_requests(note_reading: Reading) -> bool:
+    return sum(note_reading.kinds[kind] for _, kinds in _FAMILIES.values() for kind in kinds) >= WORTH_READING
+
+
+def matters(text: str, reading: Reading) -> list[str]:
+    starts = sorted({0, len(text), *(start for (start, _), odds in reading.spans["break"] if odds > 0)})
+    return [part for start, end in itertools.pairwise(starts) if (part := text[start:end].strip(" ,;"))]
+
+
+def read_statement(key: str, entry: Entry, text: str, reading: Reading, note_reading: Reading) -> Statement:
+    act, told = _act(reading, note_reading, entry.source == "told"), entry.source == "told"
+    if act in ("none", "yes", "no"):
+        return Statement(key, entry.id, entry.time, text, told, act)
+
+    def marked(role: str, least: float = 0.0) -> list[Span]:
+        return sorted(span for rank, (span, odds) in enumerate(reading.spans[role]) if odds > (0.0 if rank else least))
+
+    def words(spans: Sequence[Span]) -> tuple[str, ...]:
+        return tuple(text[start:end] for start, end in spans)
+
+    times, provisos = marked("time"), marked("proviso")
+    events = _apart(marked("event"), provisos if act == "restrict" else ())
+    if act in ("request", "move", "widen") and not (times or events):
+        # The reader may doubt where the condition ends, and so give each guess at it low odds.
+        times = marked("time", FAINT_TIME)
+        events = [] if times else marked("event", FAINT_SIGN if marked("trigger") else FAINT_TIME)
+    goal = marked("goal", -float("inf"))[:1] if act == "request" else []
+    if goal and goal[0] != reading.spans["goal"][0][0]:
+        goal = [reading.spans["goal"][0][0]]
+    times = _merged([_widened(text, span, [*events, *goal]) for span in _apart(times, events, wholly=True)])
+    between = text[min(times[0][1], events[0][1]) : max(times[-1][0], events[-1][0])] if times and events else ""
+    return Statement(
+        *(key, entry.id, entry.time, text, told, act),
+        goal="".join(_without(text, span, [*times, *events]) for span in goal),
+        reason="".join(words(marked("reason")[:1])) if goal else "",
+        reference=" ".join(words(marked("reference", FAINT_TIME))),
+        when=" ".join(words(times)),
+        signs=_signs(text, events, reading) if act != "snooze" or marked("event") else (),
+        provisos=words(_apart(provisos, events)),
+        always=reading.kinds["always"] > LIKELY and bool(events),
+        either=bool(re.fullmatch(r"\W*or(?: else| failing that)?\W*", between)) or "whichever" in text.lower(),
+    )
+
+
+def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
+    odds = reading.kinds
+    if told and (answer := next((act for act in ("yes", "no") if odds[act] > LIKELY), None)):
+        return answer
+    for acts, kinds in _FAMILIES.values():
+        own, other = sum(odds[act] for act in acts), sum(note_reading.kinds[kind] for kind in kinds)
+        if own + SECOND_OPINION * (other - own) > LIKELY:
+            return max(acts, key=odds.__getitem__)
+    return "none"
+
+
+def _signs(text: str, events: Sequence[Span], reading: Reading) -> tuple[Sign, ...]:
+    kind = cast(SignKind, max(SIGNS, key=reading.kinds.__getitem__))
+    things = () if kind == "news" else choose_triggers(text, reading, "request")
+    signs = []
+    for start, end in events:
+        words = text[start:end]
+        own = [thing for thing in things if thing in words]
+        # "When I next see it" leaves the thing to be named elsewhere, and a plain name is never in the text.
+        others = [t for t in things if t not in text or not (own or len(events) > 1)]
+        if kind != "news" and len(events) > 1 and not own and (main := main_thing(words)):
+            own = [main[0]]
+        signs.append(Sign(kind, words, tuple(dict.fromkeys([*own, *others]))))
+    return tuple(signs)
+
+
+def _apart(spans: Sequence[Span], others: Sequence[Span], *, wholly: bool = False) -> list[Span]:
+    """The spans that overlap no other; with `wholly`, those that are not the very same words."""
+    if wholly:
+        return [span for span in spans if span not in others]
+    return [(start, end) for start, end in spans if not any(start < b and a < end for a, b in others)]
+
+
+def _widened(text: str, span: Span, claimed: Sequence[Span]) -> Span:
+    """Takes in the words of time beside a span, as "at five" must not lose its "thirty" or its "tomorrow"."""
+    start, end = span
+    tokens = [(word.span(), without_shorthand(word[0])) for word in re.finditer(r"\w+(?:['.:/-]\w+)*|[^\w\s,]", text)]
+    before, after = [t for t in tokens if t[0][1] <= start][::-1], [t for t in tokens if t[0][0] >= end]
+    for side in (before, after):
+        for (first, last), word in side:
+            if not _apart([(first, last)], claimed):
+                break
+            if _TIME_WORD.fullmatch(word):
+                start, end = min(start, first), max(end, last)
+            elif not _JOINING_WORD.fullmatch(word):
+                break
+    return start, end
+
+
+def _merged(spans: Sequence[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        joins = merged and start <= merged[-1][1]
+        merged.append((merged[-1][0], max(end, merged.pop()[1])) if joins else (start, end))
+    return merged
+
+
+def _without(text: str, goal: Span, conditions: Sequence[Span]) -> str:
+    start, end = goal
+    end = min([end, *(first for first, last in conditions if start < first < end <= last)])
+    return text[start:end] if end == goal[1] else _TRAILING.sub("", text[start:end])
