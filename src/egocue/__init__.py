@@ -5,17 +5,21 @@ import logging
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from egocue.core.decisions import Candidate, Decision, Hint, Understanding, Verdict
+    from egocue.core.actions import Action
+    from egocue.core.decisions import Candidate, Decision, Hint, Ruling, Understanding, Verdict
     from egocue.core.errors import EgocueError
-    from egocue.core.events import Observation, Receipt, Tick, Utterance
-    from egocue.core.memories import Entry, Fact, Intent, Note, Recollection
+    from egocue.core.events import Busy, Observation, Receipt, Report, Tick, Utterance
+    from egocue.core.intents import Intent
+    from egocue.core.memories import Entry, Fact, Note, Recollection
     from egocue.core.settings import Settings
     from egocue.models.captioner import Captioner
     from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
     from egocue.runtime.assistant import Assistant
 
 __all__ = [
+    "Action",
     "Assistant",
+    "Busy",
     "Candidate",
     "Captioner",
     "Context",
@@ -31,7 +35,9 @@ __all__ = [
     "Observation",
     "Receipt",
     "Recollection",
+    "Report",
     "Retriever",
+    "Ruling",
     "Settings",
     "Tick",
     "Understanding",
@@ -46,6 +52,8 @@ _MODULES = (
     "core.memories",
     "core.events",
     "core.decisions",
+    "core.actions",
+    "core.intents",
     "core.settings",
     "models.captioner",
     "policies.protocols",

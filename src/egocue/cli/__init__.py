@@ -20,6 +20,7 @@ from egocue.cli import (
     intents,
     log,
     recall,
+    report,
     run,
     study,
     tell,
@@ -43,7 +44,8 @@ app.command()(ingest.ingest)
 app.command(context_settings=_FREE_TEXT)(tell.tell)
 app.command()(run.run)
 app.command(context_settings=_FREE_TEXT)(recall.recall)
-app.command()(intents.intents)
+app.add_typer(intents.app, name="intents")
+app.command(context_settings=_FREE_TEXT)(report.report)
 app.command()(log.log)
 app.command()(why.why)
 app.command()(export.export)

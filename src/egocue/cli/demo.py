@@ -9,7 +9,8 @@ def demo() -> None:
 
     from egocue.core.decisions import Decision
     from egocue.runtime import demo as story
-    from egocue.runtime.assistant import NO_CUE, Assistant
+    from egocue.runtime.assistant import Assistant
+    from egocue.runtime.deciding import NO_CUE
 
     now = datetime.now(UTC)
     with tempfile.TemporaryDirectory() as scratch, Assistant(Path(scratch) / "home", progress=progress) as assistant:

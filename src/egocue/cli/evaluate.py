@@ -11,7 +11,10 @@ from egocue.cli.terminal import count, progress, show, show_record, show_table
 if TYPE_CHECKING:
     from egocue.lab.scoring import Report
 
-_SYSTEMS = "default, silent, nearest, nearest-llm, properagent, given-memory, given-moment, no-graph, no-filter, no-log"
+_SYSTEMS = (
+    "default, silent, nearest, nearest-llm, properagent, given-memory, given-moment, no-graph, no-filter, no-log, "
+    "no-evidence-links, no-closing"
+)
 
 
 def evaluate(

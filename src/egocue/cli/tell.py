@@ -7,7 +7,7 @@ from egocue.cli.terminal import show, show_record
 
 
 def tell(
-    text: Annotated[str, typer.Argument(help="A note, a request, or that something has ended.")],
+    text: Annotated[str, typer.Argument(help="A note, a request, a change of plan, or that something has ended.")],
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said. Default: now.")] = None,
     as_json: Json = False,
     settings: SettingsFile = None,

@@ -17,9 +17,11 @@ SPEAK = "speak"
 class Occasion:
     """Why an intent is due, and how it is to be delivered."""
 
-    time: datetime
+    intent: str
     key: str
     """The same for every attempt to deliver it."""
+    time: datetime | None = None
+    """When the clock called for it, if it did."""
     after: str = ""
     """The goal of the intent that it was waiting for."""
     action: str = SPEAK
@@ -82,10 +84,14 @@ class Hint:
     """Seconds from the start of the source."""
     status: HintStatus = "proposed"
     action: str = SPEAK
-    """The name of the action that delivers it."""
+    """The name of the action that delivers it. A question is always spoken, and asks leave for this action."""
     key: str = ""
     """A reminder's idempotency key."""
     is_question: bool = False
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.is_question or self.action == SPEAK
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from egocue.core.memories import Schedule
 
 SignKind = Literal["thing", "action", "news"]
 Status = Literal["pending", "done", "closed"]
-Outcome = Literal["delivered", "seen done", "said done", "cancelled", "missed"]
+Outcome = Literal["delivered", "seen done", "said done", "cancelled", "missed", "expired"]
 WordAct = Literal["repeat", "move", "restrict", "widen", "snooze", "reword", "cancel", "done", "allow", "refuse"]
-ControllerAct = Literal["due", "met", "asked", "delivered", "seen", "lapsed", "missed"]
+ControllerAct = Literal["due", "met", "asked", "delivered", "seen", "lapsed", "missed", "expired"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Revision:
     time: datetime
     act: WordAct | ControllerAct
     entry: str | None = None
-    condition: Condition = Condition()  # noqa: RUF009 (it is frozen)
+    condition: Condition = Condition()
     until: datetime | None = None
     """The end of a snooze, or the last moment of the occasion that was dealt with."""
     detail: str = ""
@@ -107,6 +107,10 @@ class Statement:
     """The time and the signs are alternatives."""
     options: tuple[str, ...] = ()
     """The requests between which the wearer was asked to choose."""
+
+    @property
+    def amends(self) -> bool:
+        return self.act not in ("request", "none", "yes", "no")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from egocue.core.decisions import SPEAK
 from egocue.core.errors import InputError
 from egocue.core.text_files import read_text
 from egocue.core.times import DateOrder, system_zone
@@ -121,6 +122,13 @@ class Settings(_Section):
             return name and ZoneInfo(name).key
         except (KeyError, ValueError, OSError):
             raise ValueError(f"{name!r} is not a time zone; give one such as 'Europe/London'") from None
+
+    @field_validator("actions")
+    @classmethod
+    def _leaves_speech_alone(cls, actions: dict[str, ActionSettings]) -> dict[str, ActionSettings]:
+        if SPEAK in actions:
+            raise ValueError(f"the name {SPEAK!r} is taken; choose another")
+        return actions
 
     @property
     def zone(self) -> tzinfo:

@@ -30,7 +30,8 @@ def cached_home(history: Path, settings: Settings, models: Models, progress: Pro
                 draft.rename(home)
         if for_video:
             with Assistant(home, settings=settings, models=models, progress=progress) as assistant:
-                assistant.memory.writer.add_looks(assistant.memory.graph.watched())
+                memory = assistant.memory
+                memory.writer.add_looks([*memory.graph.watched(), *memory.cues(None)])
     return home
 
 
@@ -38,4 +39,5 @@ def _key(history: str, settings: Settings) -> str:
     """Covers all that decides what an ingest stores."""
     code = code_digest("core", "store", "models", "perception", "memory_graph")
     encoder = fingerprint(model_folder(settings.models.text_encoder))
-    return hashlib.sha256(f"{code} {encoder} {zone_digest(settings.zone)} {history}".encode()).hexdigest()[:24]
+    reading = f"{zone_digest(settings.zone)} {settings.intents.model_dump_json()}"
+    return hashlib.sha256(f"{code} {encoder} {reading} {history}".encode()).hexdigest()[:24]

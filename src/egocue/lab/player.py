@@ -70,11 +70,13 @@ class Player:
                 gate=stages.gate,
                 wording=stages.wording,
                 captioner=stages.captioner,
+                controller=stages.controller,
                 models=self._models,
                 overlay=True,
             ) as assistant:
+                assistant.actions.clear()  # A test case must switch on nobody's lights.
                 with self._loading:
-                    assistant.memory.prepare(for_video=filmed)
+                    assistant.prepare(job.start, for_video=filmed)
                 moments = drivers.source_moments(job.source, job.start, assistant.watcher, silent)
                 timed, streaming = drivers.with_ticks(moments, job.case.duration), self._setup.mode == "streaming"
                 turns = drivers.drive(assistant.step, timed, job.start, lambda hint: None, streaming=streaming)
@@ -106,8 +108,8 @@ def _result(case: Case, turns: Iterable[drivers.Turn], asker: Asker | None) -> R
             retrieved = tuple(dict.fromkeys(entry.id for candidate in candidates for entry in candidate.evidence))
             reason = decision.reason if candidates else ""
             timeline.append(Beat(t=turn.t, scene=scene, reason=reason, retrieved=retrieved))
-        if (hint := decision.hint) and decision.chosen:
-            score = decision.chosen.score
+        if hint := decision.hint:
+            score = decision.chosen.score if decision.chosen else 1.0
             predictions.append(Prediction(case=case.id, t=turn.t, text=hint.text, evidence=hint.evidence, score=score))
     return Result(
         case=case.id,

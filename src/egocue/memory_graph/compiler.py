@@ -1,16 +1,19 @@
-"""Compiles entries into notes when they are written, so that watching only has to match."""
+"""Compiles entries into notes and statements when they are written, so that watching only has to match."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import tzinfo
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from egocue.core.intents import Statement
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, Entry, Note, NoteKind, Schedule, Vectors
 from egocue.core.progress import Progress, in_batches
+from egocue.memory_graph.intents.statements import matters, may_bear_on_requests, read_statement
 from egocue.memory_graph.passages import passages
-from egocue.memory_graph.when.schedules import read_schedule
 from egocue.memory_graph.triggers import choose_triggers
+from egocue.memory_graph.when.schedules import read_schedule
 from egocue.models.reader import Reading
 from egocue.models.suite import Models
 
@@ -21,43 +24,97 @@ ALSO_A_FACT = 0.3
 TOLD_DISCOUNT = 0.7
 """What the wearer troubles to tell is less likely than a diary line to mean nothing, by this share."""
 
-_KIND_GROUPS = (("lesson", "rule"), ("request",), ("dormant",), ("state",), ENDING_KINDS)
+_KIND_GROUPS = (("lesson", "rule"), ("dormant",), ("state",), ENDING_KINDS)
 
 
-def compile_notes(
+class _Part(NamedTuple):
+    """A passage of an entry, or one matter in a passage."""
+
+    id: str
+    entry: Entry
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    notes: dict[Note, Vectors]
+    statements: list[Statement]
+
+
+def compile_entries(
     entries: Sequence[Entry], vectors: Vectors, models: Models, zone: tzinfo, progress: Progress
-) -> tuple[list[Note], Vectors]:
-    """The notes in these entries, with their vectors. What the camera saw is data, and never becomes a note."""
+) -> Compiled:
+    """What the camera saw is data, and gives neither notes nor statements. A request gives no note."""
     known = {entry.text: vector for entry, vector in zip(entries, vectors, strict=True)}
+
+    def encoded(parts: Sequence[_Part]) -> Vectors:
+        if new := [part.text for part in parts if part.text not in known]:
+            known.update(zip(new, models.text_encoder.encode(new, progress), strict=True))
+        return np.array([known[part.text] for part in parts])
+
     parts = [
-        (entry, number, text)
+        _Part(f"{entry.id}#{number}", entry, text)
         for [entry] in in_batches(entries, 1, "Splitting long entries", progress)
         if entry.source != "seen"
         for number, text in enumerate(passages(entry.text, models.text_encoder.encode))
     ]
-    if cut := [text for _, _, text in parts if text not in known]:
-        known.update(zip(cut, models.text_encoder.encode(cut, progress), strict=True))
-    passed = models.text_encoder.screen(np.array([known[text] for _, _, text in parts]))
+    if not parts:
+        return Compiled({}, [])
     # In a passage of a long entry, idle sentences would hide the one that matters from the screen.
     parts = [
-        (entry, number, text)
-        for (entry, number, text), passes in zip(parts, passed, strict=True)
-        if passes or entry.source == "told" or text != entry.text
+        part
+        for part, passes in zip(parts, models.text_encoder.screen(encoded(parts)), strict=True)
+        if passes or part.entry.source == "told" or part.text != part.entry.text
     ]
-    texts = list(dict.fromkeys(text for _, _, text in parts))
-    readings = dict(zip(texts, models.reader.read(texts, progress), strict=True)) if texts else {}
-    notes = [_note(entry, number, text, readings[text], zone) for entry, number, text in parts]
-    notes = [note for note in notes if note.confidence >= FAINTEST]
-    return notes, np.array([known[note.text] for note in notes])
+    readings = _read(parts, lambda texts: models.reader.read(texts, progress))
+    statements = _statements(parts, readings, models, progress)
+    noted = [matter for part in parts for matter in _besides_requests(part, statements.get(part, ()))]
+    notes = [_note(part, readings[part.text], zone) for part in noted]
+    kept = {note: vector for note, vector in zip(notes, encoded(noted), strict=True) if note.confidence >= FAINTEST}
+    return Compiled(kept, [statement for found in statements.values() for statement in found])
 
 
 def compile_given(entries: Sequence[Entry], models: Models, zone: tzinfo) -> list[Note]:
     """A note for each entry, taking it on trust that each matters."""
     readings = models.reader.read([entry.text for entry in entries])
-    return [_note(entry, 0, entry.text, reading, zone) for entry, reading in zip(entries, readings, strict=True)]
+    parts = [_Part(f"{entry.id}#0", entry, entry.text) for entry in entries]
+    return [_note(part, reading, zone) for part, reading in zip(parts, readings, strict=True)]
 
 
-def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) -> Note:
+def _read(parts: Iterable[_Part], read: Callable[[list[str]], list[Reading]]) -> dict[str, Reading]:
+    texts = list(dict.fromkeys(part.text for part in parts))
+    return dict(zip(texts, read(texts), strict=True)) if texts else {}
+
+
+def _statements(
+    parts: Sequence[_Part], readings: dict[str, Reading], models: Models, progress: Progress
+) -> dict[_Part, list[Statement]]:
+    """Adds to `readings` those of the matters that it cuts passages into."""
+    parts = [part for part in parts if part.entry.source == "told" or may_bear_on_requests(readings[part.text])]
+    asked = _read(parts, lambda texts: models.intent_reader.read(texts, progress))
+    split = {
+        part: [
+            _Part(f"{part.id}.{number}" if number else part.id, part.entry, text)
+            for number, text in enumerate(matters(part.text, asked[part.text]))
+        ]
+        for part in parts
+    }
+    cut = [matter for found in split.values() for matter in found if matter.text not in asked]
+    readings |= _read(cut, lambda texts: models.reader.read(texts, progress))
+    asked |= _read(cut, lambda texts: models.intent_reader.read(texts, progress))
+    return {
+        part: [read_statement(*matter, asked[matter.text], readings[matter.text]) for matter in found]
+        for part, found in split.items()
+    }
+
+
+def _besides_requests(part: _Part, statements: Sequence[Statement]) -> list[_Part]:
+    others = [_Part(s.id, part.entry, s.text) for s in statements if s.act != "request"]
+    return [part] if len(others) == len(statements) else others
+
+
+def _note(part: _Part, reading: Reading, zone: tzinfo) -> Note:
+    note_id, entry, text = part
     group = max(_KIND_GROUPS, key=lambda kinds: sum(reading.kinds[kind] for kind in kinds))
     if group == ENDING_KINDS and reading.kinds["state"] >= ALSO_A_FACT:
         group = ("state", "ending")
@@ -68,9 +125,9 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
     def best(role: str, least: float = 0.0) -> str:
         return next((text[start:end] for (start, end), odds in reading.spans[role][:1] if odds > least), "")
 
-    warns = kind in ("lesson", "rule", "dormant")
+    warns = kind in CUE_KINDS
     return Note(
-        id=f"{entry.id}#{number}",
+        id=note_id,
         entry=entry.id,
         time=entry.time,
         text=text,
@@ -78,17 +135,17 @@ def _note(entry: Entry, number: int, text: str, reading: Reading, zone: tzinfo) 
         confidence=round(min(confidence, 1.0), 3),
         triggers=choose_triggers(text, reading, kind),
         reason=best("reason", -np.inf if warns or kind == "state" else 0.0),
-        advice=best("advice", -np.inf if kind == "request" else 0.0) if kind in CUE_KINDS else "",
+        advice=best("advice") if warns else "",
         subject=best("subject", -np.inf if kind in ("dormant", "state") else 0.0),
-        schedule=_schedule(entry, text, reading, zone, lapses=warns) if kind in (*CUE_KINDS, "change") else None,
+        schedule=_schedule(entry, text, reading, zone) if warns else None,
     )
 
 
-def _schedule(entry: Entry, text: str, reading: Reading, zone: tzinfo, *, lapses: bool) -> Schedule | None:
+def _schedule(entry: Entry, text: str, reading: Reading, zone: tzinfo) -> Schedule | None:
     written = entry.time.astimezone(zone).date()
     for role in sorted(("time", "exempt"), key=lambda role: -max((o for _, o in reading.spans[role]), default=-np.inf)):
         spans = sorted(span for rank, (span, odds) in enumerate(reading.spans[role]) if odds > (0.0 if rank else -1.5))
         phrase = ", ".join(text[start:end] for start, end in spans)
-        if schedule := read_schedule(phrase, written, lapses=lapses, exempt=role == "exempt"):
+        if schedule := read_schedule(phrase, written, lapses=True, exempt=role == "exempt"):
             return schedule
     return None

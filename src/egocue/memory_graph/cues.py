@@ -1,8 +1,11 @@
 """Matches what is in view against the triggers of all cues."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -35,8 +38,33 @@ def look_phrases(trigger: str) -> list[str]:
     return list(dict.fromkeys(phrases))
 
 
-def all_look_phrases(notes: Iterable[Note]) -> set[str]:
-    return {phrase for note in notes for t in note.triggers for phrase in look_phrases(t)}
+def all_look_phrases(triggers: Iterable[str]) -> set[str]:
+    return {phrase for trigger in triggers for phrase in look_phrases(trigger)}
+
+
+def triggers_of(notes: Iterable[Note]) -> list[str]:
+    return [trigger for note in notes for trigger in note.triggers]
+
+
+class Watchlist:
+    """The triggers of some notes. What it takes to match frames is loaded only when there is a frame."""
+
+    def __init__(self, notes: Iterable[Note], sight_cues: Callable[[list[Note]], "SightCues"]) -> None:
+        self._notes = sorted(notes, key=lambda note: note.time)
+        self._text_cues, self._make_sight_cues = TextCues(self._notes), sight_cues
+
+    def in_text(self, text: str) -> dict[str, Match]:
+        return self._text_cues.match(text) if self._notes else {}
+
+    def in_views(self, views: Vectors, least: float) -> dict[str, Match]:
+        return self._sight_cues.match(views, least)
+
+    def written_between(self, start: datetime, end: datetime) -> list[Note]:
+        return [note for note in takewhile(lambda note: note.time >= start, reversed(self._notes)) if note.time <= end]
+
+    @cached_property
+    def _sight_cues(self) -> "SightCues":
+        return self._make_sight_cues(self._notes)
 
 
 class TextCues:

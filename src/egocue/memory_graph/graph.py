@@ -19,7 +19,6 @@ WEIGHTS = {
     "evidence": 1.0,
     "supersedes": 0.95,
     "repeats": 0.9,
-    "amends": 0.9,
     "enables": 0.9,
     "about": 0.6,
     "recurs": 0.4,
@@ -28,7 +27,7 @@ WEIGHTS = {
 }
 """How much of a node's score each kind of edge passes on."""
 
-NOTE_LINKS = ("supersedes", "repeats", "amends", "enables")
+NOTE_LINKS = ("supersedes", "repeats", "enables")
 FAN_OUT = 5
 
 
@@ -73,14 +72,13 @@ class MemoryGraph:
                 self._graph.add_edge(source, target, relation=link.relation, time=link.time)
 
     def watched(self) -> list[Note]:
-        """The notes whose triggers are looked out for. Those of a change, or of an enabler, stand in for another's."""
+        """The notes whose triggers are looked out for. Those of an enabler stand in for another's."""
         return [
             note
             for note in self.notes.values()
             if note.triggers
             and (
-                is_cue(note)
-                or any(hop.relation in ("amends", "enables") for hop in self._note_edges(Node("note", note.id), None))
+                is_cue(note) or any(hop.relation == "enables" for hop in self._note_edges(Node("note", note.id), None))
             )
         ]
 

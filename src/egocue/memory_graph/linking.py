@@ -1,13 +1,11 @@
-"""Works out which notes supersede, repeat, amend or enable which."""
+"""Works out which notes supersede, repeat or enable which."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from egocue.core.decisions import Hint
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, FAINT, Link, Note, Relation, Vectors
 from egocue.core.progress import Progress, silent
 from egocue.memory_graph.entities import topics, vocabulary
@@ -39,18 +37,11 @@ class Linker:
         self._known = known
         self.fresh: Comparisons = {}
 
-    def link(
-        self,
-        notes: Sequence[Note],
-        vectors: Mapping[str, Vectors],
-        delivered: Sequence[Hint],
-        progress: Progress = silent,
-    ) -> list[Link]:
+    def link(self, notes: Sequence[Note], vectors: Mapping[str, Vectors], progress: Progress = silent) -> list[Link]:
         notes = sorted(notes, key=lambda note: note.time)
         matrix = np.array([vectors[note.id] for note in notes])
         standing = np.zeros(len(notes), bool)
         clear = np.array([note.confidence >= FAINT for note in notes], bool)
-        closes = _closing_times(notes, delivered)
         by_topic: dict[str, list[int]] = defaultdict(list)
         by_word: dict[str, list[int]] = defaultdict(list)
         links = []
@@ -61,7 +52,7 @@ class Linker:
             sharing = {at for key in vocabulary(note) for at in by_topic.get(key, ())}
             sharing |= {at for key in topics(note) for at in by_word.get(key, ())}
             affinity[list(sharing)] += SHARED_TOPIC
-            affinity[~standing[:position] | (closes[:position] < note.time.timestamp())] = -1
+            affinity[~standing[:position]] = -1
             order = np.argsort(-affinity)
             ends = note.kind in ENDING_KINDS
             least, most = (MIN_ENDING_AFFINITY, COMPARED_WITH_ENDING) if ends else (MIN_AFFINITY, COMPARED)
@@ -86,20 +77,17 @@ class Linker:
         return links
 
     def _bearing(self, note: Note, cosines: dict[Note, float]) -> tuple[Relation, Note] | None:
-        """A note ends, amends or repeats one earlier note at most."""
+        """A note ends or repeats one earlier note at most."""
         earlier = list(cosines)
         if twin := next((other for other in earlier if other.text.casefold() == note.text.casefold()), None):
             return "repeats", twin
-        if note.kind not in ENDING_KINDS:
-            earlier = [other for other in earlier if _may_bear_on(other, note)]
+        if note.kind in CUE_KINDS:
+            # A warning does not replace a plain fact.
+            earlier = [other for other in earlier if other.kind != "state"]
         options: list[tuple[float, Relation, Note]] = []
         for other, odds in zip(earlier, self._odds([(other, note) for other in earlier]), strict=True):
-            moves = other.kind == "request" and note.kind in ("change", "request") and (note.triggers or note.schedule)
-            amending = odds["changes"] + (odds["ends"] if note.kind == "change" else 0)
             ending = _chance_of_ending(other, note, odds["ends"], cosines[other])
-            if moves and amending >= LIKELY and note.confidence >= FAINT:
-                options.append((amending, "amends", other))
-            elif ending >= (UNLIKELY if note.kind in ENDING_KINDS and note.confidence >= CERTAIN else SURE):
+            if ending >= (UNLIKELY if note.kind in ENDING_KINDS and note.confidence >= CERTAIN else SURE):
                 options.append((ending, "supersedes", other))
             elif odds["same"] >= SURE and _adds_no_cue(note, other):
                 options.append((odds["same"], "repeats", other))
@@ -125,23 +113,6 @@ class Linker:
             for (a, b), odds in zip(new, self._relate([(a.text, b.text) for a, b in new]), strict=True):
                 self._known[a.id, b.id] = self.fresh[a.id, b.id] = odds
         return [self._known[a.id, b.id] for a, b in pairs]
-
-
-def _closing_times(notes: Sequence[Note], delivered: Sequence[Hint]) -> NDArray[np.float64]:
-    """A delivered request takes in no words after the last that its reminder cited: asking again is a new request.
-
-    The time of delivery would not do, as a file that is watched quickly puts it ahead of the clock.
-    """
-    written = {note.entry: note.time.timestamp() for note in notes}
-    closes = {hint.memory: max((written.get(key, 0) for key in hint.evidence), default=0) for hint in delivered}
-    return np.array([closes.get(note.id, np.inf) for note in notes])
-
-
-def _may_bear_on(earlier: Note, later: Note) -> bool:
-    """A warning does not replace a plain fact, nor does anything but an ending or another request touch a request."""
-    if "request" in (earlier.kind, later.kind):
-        return earlier.kind == later.kind
-    return later.kind == "state" or earlier.kind != "state"
 
 
 def _chance_of_ending(earlier: Note, later: Note, read: float, cosine: float) -> float:

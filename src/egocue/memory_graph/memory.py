@@ -1,19 +1,24 @@
 """The wearer's memory, as the policies read it. Every query takes `as_of`; None means all that is stored."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date, datetime, tzinfo
-from itertools import takewhile
+from datetime import date, datetime
 
 import numpy as np
 
-from egocue.core.memories import CUE_KINDS, FAINT, Entry, Fact, Intent, Note, Recollection, Vectors, short_id
+from egocue.core.memories import CUE_KINDS, FAINT, Entry, Fact, Note, Recollection, short_id
 from egocue.core.progress import Progress
 from egocue.core.relative_days import day_meant
+from egocue.core.settings import Settings
 from egocue.memory_graph.consolidation import routine
-from egocue.memory_graph.cues import Match, SightCues, TextCues
+from egocue.memory_graph.cues import SightCues, Watchlist
 from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.graph import MemoryGraph
 from egocue.memory_graph.index import VectorIndex
+from egocue.memory_graph.intents.book import Book
+from egocue.memory_graph.intents.clerk import Clerk
+from egocue.memory_graph.intents.conditions import Reader
+from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.search import Search
 from egocue.memory_graph.writer import Writer
 from egocue.models.suite import Models
@@ -24,34 +29,46 @@ MIN_HISTORY = 200
 
 
 class Memory:
-    def __init__(self, store: Store, models: Models, zone: tzinfo, progress: Progress) -> None:
-        self._store, self._models, self._zone = store, models, zone
+    def __init__(self, store: Store, models: Models, settings: Settings, progress: Progress) -> None:
+        self._store, self.models, self._zone = store, models, settings.zone
         self._index = VectorIndex(store)
-        self.writer = Writer(store, self._index, models, zone, progress)
+        self.book, self.phrases = Book(store, self._zone), Phrases(store, models)
+        self.clerk = Clerk(store, self.book, models, self.phrases, Reader(self._zone, settings.intents))
+        self.writer = Writer(store, self._index, self.clerk, models, self._zone, progress)
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
-        self._text_cues: TextCues | None = None
-        self._sight_cues: SightCues | None = None
+        self._watched_cues: Watchlist | None = None
 
     @property
     def graph(self) -> MemoryGraph:
         """Derived from the store, and derived again whenever any process has changed the notes."""
         revision = self._store.meta("notes")
         if self._graph is None or revision != self._revision:
-            self._revision, self._graph = revision, MemoryGraph(self._store)
-            self._text_cues = self._sight_cues = None
+            self._revision, self._graph, self._watched_cues = revision, MemoryGraph(self._store), None
         return self._graph
+
+    @property
+    def watched_cues(self) -> Watchlist:
+        graph = self.graph
+        self._watched_cues = self._watched_cues or self.watchlist(graph.watched())
+        return self._watched_cues
+
+    def watchlist(self, notes: Iterable[Note]) -> Watchlist:
+        return Watchlist(notes, self._sight_cues)
 
     def prepare(self, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
-        self.match_text("")
-        self._index.nearest(self._models.text_encoder.encode(["anything"]), 1)
+        cues = self.watched_cues
+        self._index.nearest(self.models.text_encoder.encode(["anything"]), 1)
         if for_video:
-            self.match_views(self._models.image_encoder.views(np.zeros((8, 8, 3), np.uint8)), np.inf)
+            self.prepare_sight(cues)
+
+    def prepare_sight(self, watched: Watchlist) -> None:
+        watched.in_views(self.models.image_encoder.views(np.zeros((8, 8, 3), np.uint8)), np.inf)
 
     def nearest(self, text: str, k: int, as_of: datetime | None) -> list[tuple[Entry, float]]:
         """The entries closest in meaning, with their cosines."""
-        [found] = self._index.nearest(self._models.text_encoder.encode([text]), k, as_of)
+        [found] = self._index.nearest(self.models.text_encoder.encode([text]), k, as_of)
         return [(entry, cosine) for entry_id, cosine in found if (entry := self.entry(entry_id))]
 
     def entry(self, entry_id: str) -> Entry | None:
@@ -67,49 +84,24 @@ class Memory:
             return []
         self.writer.match_encoder()
         today = today or (as_of.astimezone(self._zone).date() if as_of else None)
-        return Search(self._store, self._index, self.graph, self._models, self._zone)(query, k, as_of, today)
+        ended = {state.request.entry: state.ended_by for state in self.book.as_of(as_of).values() if state.ended_by}
+        return Search(self._store, self._index, self.graph, ended, self.models, self._zone)(query, k, as_of, today)
 
     def cues(self, as_of: datetime | None) -> list[Note]:
-        """The notes that could give a hint, as amended. Repeats are left out; superseded ones are not."""
-        graph = self.graph
-        return [self.amended(note, as_of) for note in self._originals(graph, as_of) if note.kind in CUE_KINDS]
+        """The notes that could give a hint, and the pending requests. Repeats are left out; superseded ones are not."""
+        cues = [self.completed(note, as_of) for note in self._originals(self.graph, as_of) if note.kind in CUE_KINDS]
+        return cues + [state.note for state in self.book.as_of(as_of).values() if not state.outcome]
 
-    def notes_between(self, start: datetime, end: datetime) -> list[Note]:
-        newest_first = reversed(self.graph.notes.values())
-        return [note for note in takewhile(lambda note: note.time >= start, newest_first) if note.time <= end]
-
-    def amended(self, note: Note, as_of: datetime | None) -> Note:
-        for change in self.graph.linked(note, "amends", as_of):
-            # "Not the bike, the helmet" names both, and means the one that is new.
-            old = {main_thing(trigger) or trigger.lower() for trigger in note.triggers}
-            triggers = tuple(t for t in change.triggers if (main_thing(t) or t.lower()) not in old)[:1]
-            note = replace(note, triggers=triggers or note.triggers, schedule=change.schedule or note.schedule)
-        if not any(map(main_thing, note.triggers)):
-            # A brand is recalled, and another note says which of the wearer's things is of that brand.
-            owned = [trigger for state in self.graph.linked(note, "enables", as_of) for trigger in state.triggers]
-            note = replace(note, triggers=(*note.triggers, *owned))
-        return note
+    def completed(self, note: Note, as_of: datetime | None) -> Note:
+        """A brand is recalled, and another note says which of the wearer's things is of that brand."""
+        if any(map(main_thing, note.triggers)):
+            return note
+        owned = [trigger for state in self.graph.linked(note, "enables", as_of) for trigger in state.triggers]
+        return replace(note, triggers=(*note.triggers, *owned))
 
     def evidence(self, note: Note, as_of: datetime | None) -> tuple[str, ...]:
-        """The ids of the entries that state a note: its own, its amendments, then its repeats, newest first."""
-        graph = self.graph
-        later = graph.linked(note, "amends", as_of)[::-1] + graph.linked(note, "repeats", as_of)[::-1]
-        return tuple(dict.fromkeys(other.entry for other in [note, *later]))
-
-    def intents(self, as_of: datetime | None) -> list[Intent]:
-        fulfilled = {hint.memory: hint.time for hint in self._store.hints.delivered_reminders()}
-        intents = []
-        for note in self.cues(as_of):
-            if note.kind == "request":
-                goal = f"not to {note.advice}" if note.is_negated else note.advice or note.text
-                evidence = self.evidence(note, as_of)
-                intent = Intent(short_id("i", note.id), goal, "pending", note.triggers, evidence, note.time)
-                if note.id in fulfilled and (as_of is None or fulfilled[note.id] <= as_of):
-                    intent = replace(intent, status="done")
-                elif endings := self.graph.linked(note, "supersedes", as_of):
-                    intent = replace(intent, status="closed", evidence=(*evidence, endings[0].entry))
-                intents.append(intent)
-        return intents
+        """The ids of the entries that state a note: its own, then its repeats, newest first."""
+        return tuple(dict.fromkeys(other.entry for other in [note, *self.graph.linked(note, "repeats", as_of)[::-1]]))
 
     def facts(self, as_of: datetime | None) -> list[Fact]:
         graph, facts = self.graph, []
@@ -121,20 +113,6 @@ class Memory:
         firsts = [first for first in self._store.entries.routines() if not graph.notes_of(first)]
         return facts + [fact for first in firsts if (fact := routine(self._store, first, self._zone, as_of))]
 
-    def match_text(self, text: str) -> dict[str, Match]:
-        graph = self.graph
-        self._text_cues = self._text_cues or TextCues(graph.watched())
-        return self._text_cues.match(text)
-
-    def match_views(self, views: Vectors, least: float) -> dict[str, Match]:
-        graph = self.graph
-        if self._sight_cues is None:
-            notes = graph.watched()
-            self.writer.add_looks(notes)
-            encoder = self._models.image_encoder
-            self._sight_cues = SightCues(notes, self._store.sights.looks(encoder.fingerprint), encoder)
-        return self._sight_cues.match(views, least)
-
     def commonness(self, thing: str, as_of: datetime | None) -> float:
         """The share of all episodes that mention a thing."""
         entries = self._store.entries
@@ -142,13 +120,18 @@ class Memory:
             return 0.0
         return (entries.mention_count(thing, as_of) or entries.phrase_count(thing, as_of)) / total
 
+    def _sight_cues(self, notes: list[Note]) -> SightCues:
+        self.writer.add_looks(notes)
+        encoder = self.models.image_encoder
+        return SightCues(notes, self._store.sights.looks(encoder.fingerprint), encoder)
+
     def _originals(self, graph: MemoryGraph, as_of: datetime | None) -> list[Note]:
         return [
             note
             for note in graph.notes.values()
             if (as_of is None or note.time <= as_of)
             and (note.confidence >= FAINT or graph.linked(note, "enables", as_of))
-            and not any(graph.linked(note, relation, as_of, forward=True) for relation in ("repeats", "amends"))
+            and not graph.linked(note, "repeats", as_of, forward=True)
         ]
 
     def _held_from(self, note: Note) -> datetime:

@@ -12,6 +12,7 @@ SHORT_WORDS = 6
 SAME_TOPIC = 0.2
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"\u201d)]?\s+|\n+")
+_BULLET = re.compile(r"^[ \t]*(?:[-*+\u2022]|\d{1,2}[.)])[ \t]+(?:\[ \][ \t]+)?", re.MULTILINE)
 
 
 def sentences(text: str) -> list[str]:
@@ -20,7 +21,9 @@ def sentences(text: str) -> list[str]:
 
 
 def passages(text: str, encode: Callable[[Sequence[str]], Vectors]) -> list[str]:
-    """A sentence joins the passage before it if it is on the same topic, or too short to have one."""
+    """List items stand apart. A sentence joins the passage before it if on its topic, or too short to have one."""
+    if len(items := _BULLET.split(text)) > 2:
+        return [passage for item in items if item.strip() for passage in passages(item.strip(), encode)]
     if len(text.split()) <= WHOLE_WORDS:
         return [text]
     pieces = [

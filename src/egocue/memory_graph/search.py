@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
 from egocue.core.memories import Entry, Recollection
@@ -31,7 +31,17 @@ _UNINDEXED = re.compile("[\u0e00-\u0eff\u2190-\ud7ff\U0001f000-\U0002ffff]+")
 
 
 class Search:
-    def __init__(self, store: Store, index: VectorIndex, graph: MemoryGraph, models: Models, zone: tzinfo) -> None:
+    def __init__(
+        self,
+        store: Store,
+        index: VectorIndex,
+        graph: MemoryGraph,
+        ended: Mapping[str, str],
+        models: Models,
+        zone: tzinfo,
+    ) -> None:
+        """`ended` has, for the entry of each request that words closed, the entry of those words."""
+        self._ended = ended
         self._store, self._index, self._graph, self._models, self._zone = store, index, graph, models, zone
 
     def __call__(self, query: str, k: int, as_of: datetime | None, today: date | None) -> list[Recollection]:
@@ -132,4 +142,4 @@ class Search:
                 for later in self._graph.linked(first, "supersedes", as_of):
                     if later.entry != entry_id:
                         return later.entry
-        return None
+        return ending if (ending := self._ended.get(entry_id)) != entry_id else None

@@ -41,10 +41,6 @@ def choose_triggers(text: str, reading: Reading, kind: NoteKind) -> tuple[str, .
             return (thing,)
         least = 3 * UNMARKED if kind in ("lesson", "rule") else 1.5 * UNMARKED
         return tuple(p.words for p in phrases[:1] if p.odds > least and main_thing(p.words))
-    if kind == "change":
-        # It often names the old trigger as well as the new, and the reader may rank the old one first.
-        first, *rest = phrases[:2]
-        return first.words, *(p.words for p in rest if p.odds > 0 or (p.odds > -8 and main_thing(p.words)))
     best, *others = sorted(phrases, key=lambda phrase: phrase.weight, reverse=True)
     triggers = [best.words, *(p.words for p in others if p.odds > max(0.0, best.odds - CLOSE_SECOND))]
     known = [main[0] for trigger in triggers if (main := main_thing(trigger)) and main[1] >= HEAD]

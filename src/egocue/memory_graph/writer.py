@@ -1,55 +1,76 @@
 """Every change to the memory: adding entries, erasing them and re-indexing."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import tzinfo
+
+import numpy as np
 
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError, StoreError
+from egocue.core.intents import Request, Revision
 from egocue.core.memories import Entry, Link, Note, Vectors
 from egocue.core.progress import Progress, silent
-from egocue.memory_graph.compiler import compile_notes
+from egocue.memory_graph.compiler import compile_entries
 from egocue.memory_graph.consolidation import find_repeats
-from egocue.memory_graph.cues import all_look_phrases, is_cue
+from egocue.memory_graph.cues import all_look_phrases, is_cue, triggers_of
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.index import VectorIndex
-from egocue.memory_graph.linking import Linker
+from egocue.memory_graph.intents.clerk import Clerk, Restored
+from egocue.memory_graph.intents.interpreter import Changes
+from egocue.memory_graph.linking import SURE, Linker
 from egocue.models.suite import Models
 from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, slots=True)
+class Written:
+    notes: Sequence[Note]
+    changes: Changes
+
+
 class Writer:
-    def __init__(self, store: Store, index: VectorIndex, models: Models, zone: tzinfo, progress: Progress) -> None:
-        self._store, self._index, self._models, self._zone, self._progress = store, index, models, zone, progress
+    def __init__(
+        self, store: Store, index: VectorIndex, clerk: Clerk, models: Models, zone: tzinfo, progress: Progress
+    ) -> None:
+        self._store, self._index, self._clerk = store, index, clerk
+        self._models, self._zone, self._progress = models, zone, progress
 
     def add(
         self,
         entries: Sequence[Entry],
         scenes: Mapping[str, tuple[str, Vectors]] | None = None,
         hints: Sequence[Hint] = (),
+        restored: Restored | None = None,
         *,
         with_looks: bool = False,
-    ) -> list[Note]:
-        """Stores all of it or nothing, and returns the new notes. `scenes` has an image model and views by entry id.
+    ) -> Written:
+        """Stores all of it or nothing, and returns what is new. `scenes` has an image model and views by entry id.
 
         The slow work is done before the transaction, so that other processes are kept waiting only briefly.
         """
         store, progress = self._store, self._progress if len(entries) > 1 else silent
         entries = sorted((entry for entry in entries if not store.entries.get(entry.id)), key=lambda entry: entry.time)
         if not entries:
-            store.hints.add(hints)
-            return []
+            changes = self._clerk.changes([], restored or Restored(), progress)
+            with store.transaction():
+                store.hints.add(hints)
+                self._clerk.file(changes)
+            return Written([], changes)
         self.match_encoder()
         vectors = self._models.text_encoder.encode([entry.text for entry in entries], progress)
         named = [entities(entry.text) for entry in entries]
         repeats = find_repeats(entries, vectors, self._index, store, progress)
-        notes, note_vectors = compile_notes(entries, vectors, self._models, self._zone, progress)
+        compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
+        changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
+        notes = _allowing_for(changes, compiled.notes)
         linker = self._linker() if notes else None
         if linker:
-            self._links(linker, dict(zip(notes, note_vectors, strict=True)), hints, progress)
-        looks = self._missing_looks(list(filter(is_cue, notes)), progress) if with_looks else {}
+            self._links(linker, notes, progress)
+        looks = self._missing_looks(_watched(notes, changes), progress) if with_looks else {}
         with store.transaction():
             # Another process may have stored some of the same entries meanwhile.
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
@@ -58,16 +79,17 @@ class Writer:
             for entry_id, (model, views) in (scenes or {}).items():
                 store.sights.add_scene(entry_id, model, views)
             store.hints.add(hints)
+            self._clerk.file(changes)
             if looks:
                 store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
             if linker:
-                store.notes.add(notes, note_vectors)
+                store.notes.add(list(notes), np.array(list(notes.values())))
                 self._relink(linker)
-        return notes
+        return Written(list(notes), changes)
 
     def add_looks(self, notes: Sequence[Note]) -> None:
         """Learns what these cues look like, where that was not done when they were written."""
-        if looks := self._missing_looks(notes, self._progress):
+        if looks := self._missing_looks(triggers_of(notes), self._progress):
             self._store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
 
     def erase(self, ids: Sequence[str]) -> None:
@@ -78,9 +100,10 @@ class Writer:
                     raise InputError(f"There is no entry {entry_id!r}; nothing was erased.")
                 store.hints.erase_citing(entry.id, entry.text)
             store.entries.erase(ids)
-            store.sights.keep_looks(all_look_phrases(store.notes.all()))
+            wanted = [*_things(store.intents.requests()), *_things(store.intents.revisions())]
+            store.sights.keep_looks(all_look_phrases([*triggers_of(store.notes.all()), *wanted]))
             self._relink(self._linker())
-            store.mark_changed("vectors")
+            store.mark_changed("vectors", "erasure")
         if not store.scrub():
             log.warning("Erased, but a copy stays in the write-ahead log until other programs close this store.")
 
@@ -108,22 +131,34 @@ class Writer:
     def _linker(self) -> Linker:
         return Linker(lambda pairs: self._models.reader.relate(pairs), self._store.notes.comparisons())
 
-    def _links(
-        self, linker: Linker, new: Mapping[Note, Vectors], hints: Sequence[Hint], progress: Progress
-    ) -> list[Link]:
-        store = self._store
-        notes = store.notes.all()
-        vectors = store.notes.vectors() | {note.id: vector for note, vector in new.items()}
-        delivered = [hint for hint in hints if hint.closes_request]
-        return linker.link([*notes, *new], vectors, store.hints.delivered_reminders() + delivered, progress)
+    def _links(self, linker: Linker, new: Mapping[Note, Vectors], progress: Progress) -> list[Link]:
+        vectors = self._store.notes.vectors() | {note.id: vector for note, vector in new.items()}
+        return linker.link([*self._store.notes.all(), *new], vectors, progress)
 
     def _relink(self, linker: Linker) -> None:
-        self._store.notes.replace_links(self._links(linker, {}, (), silent))
+        self._store.notes.replace_links(self._links(linker, {}, silent))
         self._store.notes.add_comparisons(linker.fresh)
         self._store.mark_changed("notes")
 
-    def _missing_looks(self, notes: Sequence[Note], progress: Progress) -> dict[str, Vectors]:
-        if not (phrases := all_look_phrases(notes)):
+    def _missing_looks(self, things: Iterable[str], progress: Progress) -> dict[str, Vectors]:
+        if not (phrases := all_look_phrases(things)):
             return {}
         encoder = self._models.image_encoder
         return encoder.looks(sorted(phrases - self._store.sights.looks(encoder.fingerprint).keys()), progress)
+
+
+def _allowing_for(changes: Changes, notes: Mapping[Note, Vectors]) -> dict[Note, Vectors]:
+    """Words that have closed or changed an intent are spoken for, and need more to show that they end a note too."""
+    spent = {revision.entry for revision in changes.revisions}
+    return {
+        replace(note, confidence=min(note.confidence, SURE)) if note.entry in spent else note: vector
+        for note, vector in notes.items()
+    }
+
+
+def _watched(notes: Iterable[Note], changes: Changes) -> list[str]:
+    return [*triggers_of(filter(is_cue, notes)), *_things(changes.requests), *_things(changes.revisions)]
+
+
+def _things(items: Iterable[Request | Revision]) -> list[str]:
+    return [thing for item in items for thing in item.condition.things]

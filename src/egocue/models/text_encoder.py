@@ -19,12 +19,20 @@ class TextEncoder:
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self.fingerprint = fingerprint(folder)
         self._model = TextModel("text_encoder", folder, threads)
+        self._last = "", np.empty((0, 0), np.float32)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
         """A unit vector for each text, rounded as the store rounds it so that fresh and stored ones agree."""
+        # Several stages of one step ask for the same event.
+        last_text, last_vectors = self._last
+        if len(texts) == len(last_vectors) == 1 and texts[0] == last_text:
+            return last_vectors.copy()
         distinct = list(dict.fromkeys(texts))
         vectors = {distinct[at]: outputs[0] for at, _, outputs in self._model.run(distinct, "Indexing", progress)}
-        return np.array([vectors[text] for text in texts], np.float16).astype(np.float32)
+        found = np.array([vectors[text] for text in texts], np.float16).astype(np.float32)
+        if len(texts) == 1:
+            self._last = texts[0], found.copy()
+        return found
 
     def screen(self, vectors: Vectors) -> NDArray[np.bool_]:
         """Which texts might be more than routine or small talk. With an encoder it was not trained on, all might."""

@@ -9,10 +9,10 @@ import pysubs2
 
 from egocue.core import limits
 from egocue.core.errors import InputError
-from egocue.core.events import Observation, Utterance
+from egocue.core.events import Busy, Observation, Report, Utterance
 from egocue.core.text_files import clean_text, json_lines, read_text
 
-Line = tuple[float, Observation | Utterance]
+Line = tuple[float, Observation | Utterance | Report | Busy]
 
 _SUBTITLES = (".srt", ".vtt")
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", *_SUBTITLES)
@@ -40,10 +40,16 @@ def _json_lines(text: str, path: Path) -> Iterator[Line]:
             hint = "; a history goes to `egocue ingest`" if "time" in record else ""
             raise InputError(f'{place}: "t", the seconds from the start, is missing{hint}')
         t = seconds_from(record["t"], place)
-        if record.get("text") or not record.get("say"):
+        if (busy := record.get("busy")) is not None:
+            if not isinstance(busy, bool):
+                raise InputError(f'{place}: "busy" must be true or false')
+            yield t, Busy(busy)
+        if record.get("text") or not (record.get("say") or record.get("report") or busy is not None):
             yield t, Observation(clean_text(record.get("text"), place))
         if record.get("say"):
             yield t, Utterance(clean_text(record["say"], place))
+        if record.get("report"):
+            yield t, Report(clean_text(record["report"], place))
 
 
 def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:

@@ -12,18 +12,18 @@ LOOSENESS_COST = 2.5
 
 class RuleFilter:
     def judge(self, candidate: Candidate, context: Context) -> Verdict:
-        objection = self._not_true(candidate, context) or _not_now(candidate, context) or _not_worth_it(candidate)
+        objection = _not_true(candidate, context) or _not_now(candidate, context) or _not_worth_it(candidate)
         return Verdict(candidate, not objection, objection or "it applies now, is still true and is worth saying")
 
-    def was_delivered(self, candidate: Candidate, context: Context) -> bool:
-        return any(hint.closes_request for hint in context.log.about(candidate.note.id))
 
-    def _not_true(self, candidate: Candidate, context: Context) -> str | None:
-        if candidate.superseded_by:
-            return f"no longer true: ended by [{candidate.superseded_by.entry}]"
-        if self.was_delivered(candidate, context):
-            return "this reminder has been delivered, which closed it"
-        return None
+def _not_true(candidate: Candidate, context: Context) -> str | None:
+    if candidate.superseded_by:
+        return f"no longer true: ended by [{candidate.superseded_by.entry}]"
+    # The controller offers no closed intent, but a retriever of the user's may offer a request too.
+    is_own_request = candidate.kind == "intent" and not candidate.occasion
+    if is_own_request and any(hint.status == "delivered" for hint in context.log.about(candidate.note.id)):
+        return "this reminder has been delivered, which closed it"
+    return None
 
 
 def _not_now(candidate: Candidate, context: Context) -> str | None:

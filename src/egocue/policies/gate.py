@@ -1,13 +1,16 @@
 """The default gate: at most one hint, and none that the log shows to be a repeat or one too many."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from egocue.core.decisions import Candidate, Hint, Verdict
+from egocue.core.decisions import SPEAK, Candidate, Hint, Verdict
 from egocue.policies.protocols import Context
 
 RECEIPT_WAIT = timedelta(seconds=30)
 """A hint with no receipt by then is taken for lost, and may be said again."""
+RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (0, 30, 60, 120, 240))
+"""After a reminder's first failed delivery, its second, and so on."""
+HOUR = timedelta(hours=1)
 
 
 class LogGate:
@@ -27,23 +30,27 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _objection(candidate: Candidate, context: Context) -> str | None:
-    policy, now = context.settings.policy, context.now
-
-    def spoken(within: timedelta) -> list[Hint]:
-        return [
-            hint
-            for hint in context.log.between(now - within, now + within)
-            if hint.status == "delivered" or (hint.status == "proposed" and abs(now - hint.time) < RECEIPT_WAIT)
-        ]
-
+    policy, now, occasion = context.settings.policy, context.now, candidate.occasion
+    own = [hint for hint in context.log.about(candidate.note.id) if not occasion or hint.key == occasion.key]
+    own = [hint for hint in own if hint.is_question == bool(occasion and occasion.asks_leave)]
     # A file is watched faster than the clock runs, so the same hint may stand in the log a little ahead of now.
-    if said := [hint for hint in spoken(timedelta(hours=policy.occasion_hours)) if hint.memory == candidate.note.id]:
+    same_occasion = max(timedelta(hours=policy.occasion_hours), RECEIPT_WAIT if occasion else timedelta())
+    if said := [hint for hint in own if _counts(hint, now) and abs(now - hint.time) <= same_occasion]:
         return f"already said on this occasion, as {said[-1].id}"
-    if any(
-        0 <= (now - h.time).total_seconds() < policy.gap_seconds for h in spoken(timedelta(seconds=policy.gap_seconds))
-    ):
+    failed = [hint for hint in own if hint.status == "failed"] if occasion else []
+    if failed and abs(now - failed[-1].time) < RETRY_WAITS[min(len(failed), len(RETRY_WAITS)) - 1]:
+        return f"waiting to try again, after {len(failed)} failures"
+    if occasion and occasion.action != SPEAK and not occasion.asks_leave:
+        return None
+    gap = timedelta(seconds=policy.gap_seconds)
+    recent = [h for h in context.log.between(now - max(gap, HOUR), now) if h.is_spoken and _counts(h, now)]
+    if any(now - hint.time < gap for hint in recent):
         return "too soon after the last hint"
-    unasked = [hint for hint in spoken(timedelta(hours=1)) if hint.kind != "intent" and hint.time <= now]
+    unasked = [hint for hint in recent if hint.kind != "intent" and now - hint.time <= HOUR]
     if candidate.kind != "intent" and len(unasked) >= policy.hints_per_hour:
         return f"the limit of {policy.hints_per_hour} hints an hour is reached"
     return None
+
+
+def _counts(hint: Hint, now: datetime) -> bool:
+    return hint.status == "delivered" or (hint.status == "proposed" and abs(now - hint.time) < RECEIPT_WAIT)

@@ -1,10 +1,11 @@
 """The stages of a decision. Any object with the right method can stand in for one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Protocol
 
+from egocue.core.actions import Action
 from egocue.core.decisions import Candidate, Verdict
 from egocue.core.events import Observation
 from egocue.core.settings import Settings
@@ -22,7 +23,8 @@ class Context:
     memory: Memory
     log: HintLog
     observation: Observation | None = None
-    """What is being decided on."""
+    """What is being decided on. It is empty where the event showed nothing, as a tick does."""
+    actions: Mapping[str, Action] = field(default_factory=dict)
 
     @property
     def local(self) -> datetime:

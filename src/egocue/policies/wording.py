@@ -7,6 +7,7 @@ from egocue.core.decisions import Candidate
 from egocue.core.memories import Note
 from egocue.core.relative_days import relative_days
 from egocue.memory_graph.entities import entities
+from egocue.memory_graph.intents.state import IntentState
 from egocue.memory_graph.passages import sentences
 from egocue.models.thesaurus import roots, thesaurus
 from egocue.policies.grammar import (
@@ -19,6 +20,7 @@ from egocue.policies.grammar import (
     with_subject,
     without_fillers,
 )
+from egocue.policies.intents.timing import LATE
 from egocue.policies.protocols import Context
 
 SPOKEN_CHARS = 220
@@ -30,13 +32,17 @@ _CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*
 
 class ClauseWording:
     def word(self, candidate: Candidate, context: Context) -> str:
-        note, zone, today = candidate.note, context.zone, context.local.date()
-        sentence = _reminder(note, zone, today) if candidate.kind == "intent" else _warning(candidate, zone, today)
+        zone, today = context.zone, context.local.date()
+        sentence = _occasioned(candidate, context) if candidate.kind == "intent" else _warning(candidate, zone, today)
         sentence = " ".join(sentence.split())
         return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def goal(note: Note, zone: tzinfo, today: date) -> str:
+def task_of(state: IntentState, zone: tzinfo, today: date) -> str:
+    return _goal(state.as_asked, zone, today)
+
+
+def _goal(note: Note, zone: tzinfo, today: date) -> str:
     """What a request asks for, with its "it" named where that can only be the trigger."""
     said = _clause(note, note.advice or note.text, zone, today)
     before = note.text[: note.text.find(note.advice)]
@@ -53,8 +59,20 @@ def definite(thing: str) -> str:
     return f"the {uncapitalised(thing)}" if known or not needs_none else to_second_person(thing)
 
 
+def _occasioned(candidate: Candidate, context: Context) -> str:
+    state, occasion = context.memory.book.standing(context.now).get(candidate.note.id), candidate.occasion
+    reminder = _reminder(state.as_asked if state else candidate.note, context.zone, context.local.date())
+    if occasion and occasion.time and context.now - occasion.time > LATE:
+        due = occasion.time.astimezone(context.zone)
+        day = {0: "", 1: " yesterday"}.get((context.local.date() - due.date()).days, f" on {due.day} {due:%B}")
+        return f"this is late, as it was due at {due:%H:%M}{day}. {reminder[0].upper()}{reminder[1:]}"
+    if occasion and occasion.after:
+        return f"after you {to_second_person(uncapitalised(occasion.after))}, {reminder}"
+    return reminder
+
+
 def _reminder(note: Note, zone: tzinfo, today: date) -> str:
-    task = goal(note, zone, today)
+    task = _goal(note, zone, today)
     reason = whole_clause(note.text, note.reason, note.advice)
     stands_alone = reason and not _overlap(note.text, reason, note.advice) and not _PRONOUN_SUBJECT.match(reason)
     reason = _clause(note, reason, zone, today) if stands_alone else ""

@@ -1,18 +1,19 @@
 """The assistant: one wearer's memory, and the step that decides whether to speak."""
 
-import textwrap
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
 from egocue.core import limits
-from egocue.core.decisions import Candidate, Decision, Hint, Understanding, Verdict
+from egocue.core.actions import Action
+from egocue.core.decisions import Decision, Hint, Ruling, Understanding
 from egocue.core.errors import InputError
-from egocue.core.events import Event, Observation, Receipt, Scene, Tick, Utterance
-from egocue.core.memories import Entry, Fact, Intent, Recollection, short_id
+from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
+from egocue.core.intents import Intent
+from egocue.core.memories import Entry, Fact, Recollection
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home
 from egocue.core.text_files import Record, clean_text
@@ -25,19 +26,22 @@ from egocue.models.suite import Models
 from egocue.perception.scenes import SceneWatcher
 from egocue.policies.filter import RuleFilter
 from egocue.policies.gate import LogGate
+from egocue.policies.intents.controller import Controller
+from egocue.policies.intents.describing import as_intent
+from egocue.policies.intents.replies import rulings_on
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
 from egocue.policies.wording import ClauseWording
 from egocue.runtime import drivers
+from egocue.runtime.deciding import Decider
+from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
 from egocue.runtime.importing import read_history
 from egocue.runtime.stages import replacement
 from egocue.store.store import Store
 
 Time = datetime | str
-
-NO_CUE = "no cue matches what is in view"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +70,9 @@ class Assistant:
         gate: Gate | None = None,
         wording: Wording | None = None,
         captioner: Captioner | None = None,
+        actions: Mapping[str, Action] | None = None,
         progress: Progress = silent,
+        controller: Controller | None = None,
         models: Models | None = None,
         overlay: bool = False,
     ) -> None:
@@ -74,15 +80,20 @@ class Assistant:
         self.settings = settings or Settings.of_home(self.home)
         self.zone = self.settings.zone
         named = self.settings.stages
-        self._retriever = replacement("retriever", retriever, named.retriever) or GraphRetriever()
-        self._filter = replacement("filter", filter, named.filter) or RuleFilter()
-        self._gate = replacement("gate", gate, named.gate) or LogGate()
-        self._wording = replacement("wording", wording, named.wording) or ClauseWording()
+        self._decider = Decider(
+            replacement("retriever", retriever, named.retriever) or GraphRetriever(),
+            controller or Controller(),
+            replacement("filter", filter, named.filter) or RuleFilter(),
+            replacement("gate", gate, named.gate) or LogGate(),
+            replacement("wording", wording, named.wording) or ClauseWording(),
+        )
+        self.actions = allowed_actions(self.settings) | dict(actions or {})
+        """By name. They may be changed at any time: a reminder takes its pick when it fires."""
         self._captioner = replacement("captioner", captioner, named.captioner)
         self._models = models or Models(self.settings.models)
         self._progress = progress
         self._store = Store(self.home, overlay=overlay)
-        self.memory = Memory(self._store, self._models, self.zone, progress)
+        self.memory = Memory(self._store, self._models, self.settings, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -95,32 +106,38 @@ class Assistant:
 
     def step(self, event: Event, now: Time, t: float = 0.0) -> Decision:
         """Takes one event and decides. Answer a hint with a `Receipt`. `t` is only recorded, as `Hint.t`."""
-        context = Context(self._utc(now), self.zone, self.settings, self.memory, self._store.hints)
+        context = self._context(now)
         match event:
             case Observation():
-                decision = self._decide(event, context, t)
+                decision = self._decider.decide(event, context, t)
                 if event.text:
                     self._remember(event.text, context.now)
                 return decision
             case Scene():
                 decision = Decision(context.now, "a scene was remembered")
                 if event.caption:
-                    decision = self._decide(Observation(event.caption, event.views, event.image), context, t)
+                    decision = self._decider.decide(Observation(event.caption, event.views, event.image), context, t)
                 self._remember(event.text, self._utc(event.seen_at), event)
                 return decision
             case Utterance():
-                return Decision(context.now, "the wearer spoke", understood=self._hear(event.text, context))
+                understood, rulings = self._hear(event.text, context)
+                hint = self._decider.reply(understood, context, t)
+                return Decision(context.now, "the wearer spoke", hint, understood=understood, rulings=rulings)
+            case Report():
+                return self._decider.decide(Report(clean_text(event.text, "The report")), context, t)
+            case Busy():
+                self._decider.busy = event.busy
+                return self._decider.decide(event, context, t)
             case Receipt():
-                if not self._store.hints.set_status(event.hint_id, "delivered" if event.delivered else "failed"):
-                    raise InputError(f"There is no hint {event.hint_id!r}.")
+                self._settle(event, context)
                 return Decision(context.now, "a receipt was logged")
             case Tick():
-                return Decision(context.now, "nothing new is in view")
-        raise TypeError(f"step takes an Observation, Scene, Utterance, Tick or Receipt, not {event!r}")
+                return self._decider.decide(event, context, t)
+        raise TypeError(f"step takes an Observation, Scene, Utterance, Report, Busy, Tick or Receipt, not {event!r}")
 
     def run(
         self,
-        source: str | Path,
+        source: str | Path | None = None,
         start: Time | None = None,
         *,
         speak: Callable[[Hint], object] = lambda hint: None,
@@ -128,30 +145,47 @@ class Assistant:
         duration: float | None = None,
         realtime: bool = False,
     ) -> list[Hint]:
-        """Watches a video or narration file, and returns the hints. Each is delivered once `speak` returns."""
+        """Watches a video or narration file, and returns the hints. Each is delivered once `speak` returns.
+
+        With no source there is only the clock: for the `duration`, or else in real time and without end.
+        """
         began = self._utc(start)
-        moments = drivers.with_ticks(drivers.source_moments(source, began, self.watcher, self._progress), duration)
+        if duration is not None and not duration >= 0:
+            raise InputError(f"The duration must be 0 seconds or more, not {duration}")
+        if source is None:
+            moments = drivers.with_ticks(iter(()), math.inf if duration is None else duration)
+        else:
+            moments = drivers.with_ticks(drivers.source_moments(source, began, self.watcher, self._progress), duration)
+        if realtime or (source is None and duration is None):
+            moments = drivers.at_source_pace(moments)
         hints = []
-        for turn in drivers.drive(self.step, drivers.at_source_pace(moments) if realtime else moments, began, speak):
+        for turn in drivers.drive(self.step, moments, began, speak, self.actions):
             if decision := turn.decision:
                 on_decision(decision)
-                hints += [replace(decision.hint, status="delivered")] if decision.hint else []
+                if decision.hint and decision.hint.status != "failed":
+                    hints.append(replace(decision.hint, status="delivered"))
         return hints
 
     def tell(self, text: str, at: Time | None = None) -> Understanding:
-        """The wearer says something: a note, a request, or that something has ended."""
+        """The wearer says something: a note, a request, a change of plan, or that something has ended."""
         warn_if_foreign([("What you said", clean_text(text, "What you said"))])
-        understood = self.step(Utterance(text), self._utc(at)).understood
-        assert understood is not None
-        return understood
+        return self._hear(text, self._context(at))[0]
+
+    def report(self, text: str, at: Time | None = None) -> list[Intent]:
+        """Takes news from another program, and returns the intents that it made due. The next step delivers them."""
+        context = self._context(at)
+        before = self.memory.book.standing(context.now)
+        self._decider.controller.notice(Report(clean_text(text, "The report")), context)
+        after = self.memory.book.standing(context.now)
+        return [as_intent(state, self.zone) for key, state in after.items() if state.owed and state != before.get(key)]
 
     def ingest(self, *files: str | Path, date_order: DateOrder | None = None, for_video: bool = True) -> Ingested:
         """Stores all that the files hold, or nothing. Without `for_video`, the image model is left until needed."""
         history = read_history([Path(file) for file in files], self._store, self.zone, date_order)
         entries = list(history.entries.values())
-        notes = self.memory.writer.add(entries, history.scenes, history.hints, with_looks=for_video)
-        kinds = Counter(note.kind for note in notes if is_cue(note))
-        return Ingested(len(entries), history.known, kinds["lesson"] + kinds["rule"], kinds["request"])
+        written = self.memory.writer.add(entries, history.scenes, history.hints, history.intents, with_looks=for_video)
+        cues = sum(note.kind in ("lesson", "rule") for note in written.notes if is_cue(note))
+        return Ingested(len(entries), history.known, cues, len(written.changes.requests))
 
     def recall(self, query: str, k: int = 5, as_of: Time | None = None) -> list[Recollection]:
         if k < 1:
@@ -160,7 +194,28 @@ class Assistant:
         return self.memory.search(query, k, self._until(as_of), today=today)
 
     def intents(self, as_of: Time | None = None) -> list[Intent]:
-        return self.memory.intents(self._until(as_of))
+        return [as_intent(state, self.zone) for state in self.memory.book.as_of(self._until(as_of)).values()]
+
+    def edit_intent(
+        self, intent_id: str, *, when: str | None = None, goal: str | None = None, at: Time | None = None
+    ) -> Intent:
+        """Sets its condition, in everyday words, or its goal. A new condition revives one that was delivered."""
+        if when is None and goal is None:
+            raise InputError("Give a new time or event, a new goal, or both.")
+        when, goal = (
+            None if words is None else clean_text(words, "The edit", limits.QUERY_CHARS) for words in (when, goal)
+        )
+        state = self.memory.book.named(intent_id)
+        if state.outcome and not (when and state.may_reopen):
+            raise InputError(f"The intent {intent_id} is no longer pending ({state.outcome}); nothing was changed.")
+        self.memory.clerk.edit(state, self._utc(at), when=when or "", goal=goal or "")
+        return as_intent(self.memory.book.named(intent_id), self.zone)
+
+    def cancel_intent(self, intent_id: str, at: Time | None = None) -> Intent:
+        """One that is no longer pending stays as it is."""
+        if not (state := self.memory.book.named(intent_id)).outcome:
+            self.memory.clerk.cancel(state, self._utc(at))
+        return as_intent(self.memory.book.named(intent_id), self.zone)
 
     def facts(self, as_of: Time | None = None) -> list[Fact]:
         return self.memory.facts(self._until(as_of))
@@ -183,30 +238,21 @@ class Assistant:
         )
         return SceneWatcher(self._models.image_encoder, caption, settings)
 
-    def _decide(self, observation: Observation, context: Context, t: float) -> Decision:
-        context = replace(context, observation=observation)
-        judged = self._propose(observation, context)
-        passed = [verdict.candidate for verdict in judged if verdict.passed]
-        gated = self._gate.choose(passed, context) if passed else []
-        held = tuple(verdict for verdict in (*gated, *judged) if not verdict.passed)
-        if chosen := next((verdict for verdict in gated if verdict.passed), None):
-            hint = self._commit(chosen.candidate, _trace(observation, chosen, judged), context, t)
-            return Decision(context.now, chosen.reason, hint, held, chosen=chosen.candidate)
-        return Decision(context.now, held[0].reason if held else NO_CUE, None, held)
+    def prepare(self, start: Time, *, for_video: bool) -> None:
+        """Builds now what the first step would otherwise have to."""
+        self.memory.prepare(for_video=for_video)
+        self._decider.controller.prepare(self._context(start), for_video=for_video)
 
-    def _propose(self, observation: Observation, context: Context) -> list[Verdict]:
-        candidates = sorted(self._retriever.retrieve(observation, context), key=lambda candidate: -candidate.score)
-        return [self._filter.judge(candidate, context) for candidate in candidates]
+    def _context(self, now: Time | None) -> Context:
+        return Context(self._utc(now), self.zone, self.settings, self.memory, self._store.hints, None, self.actions)
 
-    def _commit(self, candidate: Candidate, trace: tuple[str, ...], context: Context, t: float) -> Hint:
-        words = clean_text(self._wording.word(candidate, context), "The wording")
-        text = textwrap.shorten(words, limits.HINT_CHARS, placeholder="\u2026")
-        evidence = tuple(entry.id for entry in candidate.evidence[: limits.HINT_EVIDENCE])
-        memory = candidate.note.id
-        hint_id = short_id("h", memory, context.now.timestamp(), len(context.log.about(memory)))
-        hint = Hint(hint_id, context.now, candidate.kind, text, evidence, memory, trace, t)
-        self._store.hints.add([hint])
-        return hint
+    def _settle(self, receipt: Receipt, context: Context) -> None:
+        with self._store.transaction():
+            if (hint := self._store.hints.get(receipt.hint_id)) is None:
+                raise InputError(f"There is no hint {receipt.hint_id!r}.")
+            self._store.hints.set_status(hint.id, "delivered" if receipt.delivered else "failed")
+            if receipt.delivered and hint.kind == "intent":
+                self._decider.controller.settle(hint, context)
 
     def _remember(self, text: str, time: datetime, scene: Scene | None = None) -> None:
         """Comes after the decision, so that a scene never retrieves itself."""
@@ -217,10 +263,16 @@ class Assistant:
             scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
         self.memory.writer.add([entry], scenes)
 
-    def _hear(self, text: str, context: Context) -> Understanding:
+    def _hear(self, text: str, context: Context) -> tuple[Understanding, tuple[Ruling, ...]]:
         entry = Entry.create(context.now, clean_text(text, "What you said"), "told")
-        self.memory.writer.add([entry])
-        return understanding(entry, context)
+        if self.memory.entry(entry.id):
+            return understanding(entry, self.memory.clerk.heard_before(entry), context), ()
+        heard = self.memory.writer.add([entry]).changes.heard
+        rulings = rulings_on(heard)
+        # Words that set a condition are not news that it is met.
+        if not any(item.statement.signs or item.act == "request" for item in heard if item.states or item.rivals):
+            rulings += self._decider.controller.notice(Utterance(entry.text), context)
+        return understanding(entry, heard, context), tuple(rulings)
 
     def _utc(self, time: Time | None) -> datetime:
         if isinstance(time, str):
@@ -229,14 +281,3 @@ class Assistant:
 
     def _until(self, as_of: Time | None) -> datetime | None:
         return None if as_of is None else self._utc(as_of)
-
-
-def _trace(observation: Observation, chosen: Verdict, judged: Sequence[Verdict]) -> tuple[str, ...]:
-    candidate = chosen.candidate
-    scene = f'"{observation.text}"' if observation.text else f"{candidate.seen}, seen in the frames"
-    return (
-        f"Scene: {scene} (match {candidate.score:.2f})",
-        *(f"Graph: {hop}" for hop in candidate.path),
-        *(f"Filter: {verdict.reason}" for verdict in judged if verdict.candidate.note.id == candidate.note.id),
-        f"Gate: {chosen.reason}",
-    )

@@ -16,6 +16,7 @@ from egocue.core.settings import SETTINGS_FILE, Settings
 from egocue.models.hub import cached_folder
 from egocue.models.onnx_cache import export_folder
 from egocue.models.suite import Models
+from egocue.runtime.delivery import function_named
 from egocue.runtime.stages import replacement
 from egocue.store.store import STORE_FILE, Store
 
@@ -25,6 +26,7 @@ _BLANK = np.zeros((64, 64, 3), np.uint8)
 _TRIALS: dict[str, Callable[[Models], object]] = {
     "text_encoder": lambda models: models.text_encoder.encode(["a trial"]),
     "reader": lambda models: models.reader.read(["a trial"]),
+    "intent_reader": lambda models: models.intent_reader.read(["a trial"]),
     "image_encoder": lambda models: (models.image_encoder.views(_BLANK), models.image_encoder.looks(["a trial"])),
     "captioner": lambda models: models.captioner.caption(_BLANK),
 }
@@ -44,6 +46,9 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
         settings = Settings.load(settings_file) if settings_file else Settings.of_home(home)
         for stage, named in settings.stages:
             replacement(stage, None, named)
+        for action in settings.actions.values():
+            if action.call:
+                function_named(action.call)
         yield Check("settings", True, f"{path if path.is_file() else 'the defaults'}; time zone {_zone(settings)}")
     except EgocueError as error:
         yield Check("settings", False, str(error))
@@ -93,7 +98,7 @@ def _decoders() -> str:
 
 
 def _model(part: str, settings: Settings, download: bool) -> str:
-    name = getattr(settings.models, part)
+    name = getattr(settings.models, part.removeprefix("intent_"))
     if not download:
         if (folder := cached_folder(name)) is None:
             raise ModelError(f"{name} is not on this machine; run `egocue doctor --download`")

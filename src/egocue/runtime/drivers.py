@@ -1,18 +1,21 @@
 """Plays a file as timed events. Only drivers read a clock or deliver; every decision is `Assistant.step`'s."""
 
+import itertools
 import logging
 import math
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 
+from egocue.core.actions import Action
 from egocue.core.decisions import Decision, Hint
 from egocue.core.errors import InputError
-from egocue.core.events import Event, Observation, Receipt, Tick
+from egocue.core.events import Busy, Event, Observation, Receipt, Tick, Utterance
 from egocue.core.progress import Progress
 from egocue.models.language import warn_if_foreign
 from egocue.perception.narrations import is_narration, read_narration
@@ -66,7 +69,7 @@ def with_ticks(moments: Iterator[Moment], duration: float | None) -> Iterator[Mo
         if moment.perceive:
             yield moment
     if duration is not None:
-        yield from (_of(t, Tick()) for t in range(second, math.floor(duration) + 1))
+        yield from (_of(t, Tick()) for t in itertools.takewhile(lambda t: t <= duration, itertools.count(second)))
 
 
 def at_source_pace(moments: Iterator[Moment]) -> Iterator[Moment]:
@@ -82,11 +85,12 @@ def drive(
     moments: Iterator[Moment],
     start: datetime,
     speak: Callable[[Hint], object],
+    actions: Mapping[str, Action] = MappingProxyType({}),
     *,
     streaming: bool = False,
     timer: Callable[[], float] = time.perf_counter,
 ) -> Iterator[Turn]:
-    """A hint is delivered once `speak` returns. If that raises, the hint is not spent.
+    """A hint is delivered once `speak` returns. If that raises, the hint is not spent; nor is it if its action fails.
 
     The source's clock waits for each decision, unless `streaming`: then it runs on by the time that thinking took.
     """
@@ -101,15 +105,28 @@ def drive(
             decision = step(event, now, clock)
             thinking = timer() - began
             clock += thinking if streaming else 0.0
-            if decision.hint:
+            if hint := decision.hint:
                 delivered = False
                 try:
-                    speak(decision.hint)
-                    delivered = True
+                    delivered = _deliver(hint, speak, actions)
                 finally:
-                    step(Receipt(decision.hint.id, delivered), start + timedelta(seconds=clock), clock)
+                    step(Receipt(hint.id, delivered), start + timedelta(seconds=clock), clock)
+                if not hint.is_spoken:
+                    decision = replace(decision, hint=replace(hint, status="delivered" if delivered else "failed"))
             yield Turn(clock, event, decision, thinking)
             began = timer()
+
+
+def _deliver(hint: Hint, speak: Callable[[Hint], object], actions: Mapping[str, Action]) -> bool:
+    if hint.is_spoken:
+        speak(hint)
+        return True
+    try:
+        actions[hint.action].run(hint)
+    except Exception as error:  # It is the user's code, and may raise anything.
+        log.warning("The action %r failed, so its reminder stays pending: %s", hint.action, error)
+        return False
+    return True
 
 
 def _of(t: float, event: Event, gone_at: float = math.inf) -> Moment:
@@ -119,11 +136,14 @@ def _of(t: float, event: Event, gone_at: float = math.inf) -> Moment:
 def _narrated(path: Path, progress: Progress) -> Iterator[Moment]:
     """An action can be seen until a later one begins. What the wearer says waits to be heard."""
     lines = read_narration(path)
-    warn_if_foreign((f"{path}, at {t:g} s", event.text) for t, event in lines)
+    warn_if_foreign((f"{path}, at {t:g} s", event.text) for t, event in lines if not isinstance(event, Busy))
     starts = sorted({t for t, event in lines if isinstance(event, Observation)})
     following = dict(zip(starts, [*starts[1:], math.inf], strict=False))
     for done, (t, event) in enumerate(lines, 1):
         yield _of(t, event, following[t] if isinstance(event, Observation) else math.inf)
+        if isinstance(event, Utterance):
+            # The reply goes first. What the words made due need not wait for the next second, which may never come.
+            yield _of(t, Tick())
         progress("Watching", done, len(lines))
 
 

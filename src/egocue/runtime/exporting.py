@@ -6,11 +6,17 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from typing import Any
 
+from pydantic import TypeAdapter
+
+from egocue.core.intents import Request, Revision
 from egocue.core.text_files import Record
 from egocue.core.times import local_iso
 from egocue.memory_graph.memory import Memory
+from egocue.policies.intents.describing import as_intent
 from egocue.store.columns import pack_views
 from egocue.store.store import Store
+
+INTENT_RECORDS: dict[str, TypeAdapter[Any]] = {"request": TypeAdapter(Request), "revision": TypeAdapter(Revision)}
 
 
 def as_record(item: Any, zone: tzinfo) -> Record:
@@ -25,7 +31,7 @@ def as_record(item: Any, zone: tzinfo) -> Record:
 
 
 def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Record]:
-    """Entries and hints are the record. The rest is marked `derived`, and `ingest` works it out afresh."""
+    """Entries, hints, requests and revisions are the record. `ingest` works out the rest, marked `derived`, afresh."""
 
     def timed(kind: str, item: Any) -> Record:
         local = item.time.astimezone(zone)
@@ -33,18 +39,21 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
         return {"type": kind, **as_record(item, zone), "utc_offset": offset}
 
     for entry in store.entries.all():
-        record = timed("entry", entry)
+        record = timed("entry", entry) | {"interpreted": True}
         if scene := store.sights.scene(entry.id):
             model, views = scene
             packed = base64.b64encode(pack_views(views)).decode()
             record["scene"] = {"model": model, "regions": len(views), "views": packed}
         yield record
     yield from (timed("hint", hint) for hint in store.hints.all())
+    for kind, stored in (("request", store.intents.requests()), ("revision", store.intents.revisions())):
+        # Unlike times for reading, these keep their form: a clock without an offset follows the wearer's zone.
+        yield from ({"type": kind, **INTENT_RECORDS[kind].dump_python(item, mode="json")} for item in stored)
     derived: dict[str, Sequence[object]] = {
         "note": store.notes.all(),
         "link": store.notes.links(),
         "fact": memory.facts(None),
-        "intent": memory.intents(None),
+        "intent": [as_intent(state, zone) for state in memory.book.as_of(None).values()],
     }
     for kind, items in derived.items():
         yield from ({"type": kind, **as_record(item, zone), "derived": True} for item in items)

@@ -12,12 +12,15 @@ from pydantic import TypeAdapter, ValidationError
 from egocue.core import limits
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError
+from egocue.core.intents import Request, Revision
 from egocue.core.memories import Entry, Source, Vectors
 from egocue.core.settings import first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, settle_date_order
+from egocue.memory_graph.intents.clerk import Restored
 from egocue.models.language import warn_if_foreign
 from egocue.perception.histories import history_records
+from egocue.runtime.exporting import INTENT_RECORDS
 from egocue.store.columns import unpack_views
 from egocue.store.store import Store
 
@@ -31,6 +34,7 @@ class History:
     entries: dict[str, Entry] = field(default_factory=dict)
     scenes: dict[str, tuple[str, Vectors]] = field(default_factory=dict)
     hints: list[Hint] = field(default_factory=list)
+    intents: Restored = field(default_factory=Restored)
     known: int = 0
 
 
@@ -45,8 +49,13 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
         written = []
         for place, record in records:
             time = parse_time(_stamp(record), zone, place, order)
+            if record.get("type") in ("request", "revision") and "condition" in record:
+                _restore(record, time, place, history.intents)
+                continue
             if record.get("type") == "hint" and "memory" in record:
                 hint = _hint(record, time, place)
+                if (hint.kind, hint.status) == ("intent", "delivered") and "key" not in record:
+                    history.intents.deliveries.append(Revision(hint.id, hint.memory, hint.time, "delivered"))
                 history.hints += [] if store.hints.get(hint.id) else [hint]
                 continue
             entry = _entry(record, time, place)
@@ -57,13 +66,34 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
                 history.known += 1
                 continue
             history.entries[entry.id] = entry
+            history.intents.interpreted |= {entry.id} if record.get("interpreted") is True else set()
             taken.add((time, entry.text))
             if entry.source != "seen":
                 written.append((place, entry.text))
             elif record.get("scene"):
                 history.scenes[entry.id] = _scene(record["scene"], place)
         warn_if_foreign(written)
+
+    # An entry that was cut out of an export takes its intents with it.
+    def is_there(entry_id: str | None) -> bool:
+        return entry_id is None or entry_id in history.entries or store.entries.get(entry_id) is not None
+
+    history.intents.requests = [request for request in history.intents.requests if is_there(request.entry)]
+    history.intents.revisions = [revision for revision in history.intents.revisions if is_there(revision.entry)]
     return history
+
+
+def _restore(record: Record, time: datetime, place: str, restored: Restored) -> None:
+    try:
+        item = INTENT_RECORDS[record["type"]].validate_python(record | {"time": time})
+    except ValidationError as error:
+        raise InputError(f"{place}: not a valid {record['type']} ({first_fault(error)})") from None
+    if isinstance(item, Request):
+        restored.requests.append(replace(item, text=clean_text(item.text, place)))
+    elif item.until and not item.until.tzinfo:
+        raise InputError(f"{place}: not a valid revision (until: the offset is missing)")
+    else:
+        restored.revisions.append(item)
 
 
 def _stamp(record: Record) -> object:

@@ -29,12 +29,13 @@ class HintLog:
         return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
     def add(self, hints: Sequence[Hint]) -> None:
-        self._db.write_many("INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, hints))
+        self._db.write_many(
+            "INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, hints)
+        )
 
-    def set_status(self, hint_id: str, status: HintStatus) -> bool:
-        """False if there is no such hint. A delivery is final."""
-        sql = "UPDATE hints SET status = iif(status = 'delivered', status, ?) WHERE id = ? RETURNING 1"
-        return bool(self._db.rows(sql, status, hint_id))
+    def set_status(self, hint_id: str, status: HintStatus) -> None:
+        """A delivery is final."""
+        self._db.rows("UPDATE hints SET status = ? WHERE id = ? AND status != 'delivered'", status, hint_id)
 
     def erase_citing(self, entry_id: str, text: str) -> None:
         """Erases the hints that rest on an entry, and its words from the traces of the others."""

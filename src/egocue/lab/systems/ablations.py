@@ -1,18 +1,19 @@
 """The default system with one part taken out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from egocue.core.decisions import Candidate, Verdict
+from egocue.core.intents import Revision
 from egocue.core.memories import CUE_KINDS
 from egocue.memory_graph.cues import Match
-from egocue.policies.filter import RuleFilter
 from egocue.policies.gate import ranked
 from egocue.policies.protocols import Context
 from egocue.policies.retriever import GraphRetriever
 
 
 class LoneCues(GraphRetriever):
-    """Without the graph, nothing ends, amends, repeats or enables a note."""
+    """Without the graph, nothing ends, repeats or enables a note."""
 
     def candidate(self, note_id: str, match: Match, context: Context) -> Candidate | None:
         memory = context.memory
@@ -31,9 +32,18 @@ class MatchOnly:
         return Verdict(candidate, passed, "there is no filter" if passed else "the match is too weak")
 
 
-class ForgetfulFilter(RuleFilter):
-    def was_delivered(self, candidate: Candidate, context: Context) -> bool:
-        return False
+def unlinked(revision: Revision) -> Revision | None:
+    """Without links to later evidence, an intent stays as it was first asked for."""
+    return None if revision.entry else revision
+
+
+def never_closed(revision: Revision) -> Revision:
+    """Delivering or doing it deals with that occasion only, and the intent stays pending."""
+    return replace(revision, act="lapsed") if revision.act in ("delivered", "seen", "done") else revision
+
+
+def unlogged(revision: Revision) -> Revision:
+    return never_closed(revision) if revision.act == "delivered" else revision
 
 
 class ForgetfulGate:

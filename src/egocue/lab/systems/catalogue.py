@@ -9,9 +9,10 @@ from egocue.core.errors import InputError
 from egocue.core.settings import Settings
 from egocue.datasets.cases import Label
 from egocue.lab.systems import ablations, baselines, oracles, properagent
-from egocue.lab.systems.parts import Asker, NoFilter, NoRetriever, Stages
+from egocue.lab.systems.parts import Asker, NoController, NoFilter, NoRetriever, Stages
 from egocue.models import captioner
 from egocue.models.suite import Models
+from egocue.policies.intents.controller import Controller
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +38,15 @@ class System:
 
 
 def _captioning_every_scene(bench: Workbench, stages: Stages) -> Stages:
-    """For systems that know a scene by its words alone."""
+    """For systems that know a scene by its words alone, and keep no intents."""
     perception = bench.settings.perception.model_copy(update={"caption_seconds": 0.0, "captions": True})
     remote = bench.asker if bench.settings.endpoint.url else None
-    return replace(stages, settings=bench.settings.model_copy(update={"perception": perception}), captioner=remote)
+    return replace(
+        stages,
+        settings=bench.settings.model_copy(update={"perception": perception}),
+        captioner=remote,
+        controller=NoController(),
+    )
 
 
 def _nearest(bench: Workbench) -> Stages:
@@ -58,19 +64,21 @@ def _properagent(bench: Workbench) -> Stages:
 
 def _given_memory(bench: Workbench) -> Stages:
     assert bench.label
-    oracles.write_given_memory(bench.label, bench.history, bench.scratch, bench.models, bench.settings.zone)
+    oracles.write_given_memory(bench.label, bench.history, bench.scratch, bench.models, bench.settings)
     return Stages(home=bench.scratch)
 
 
 def _given_moment(bench: Workbench) -> Stages:
     assert bench.label
     opens = bench.start + timedelta(seconds=bench.label.window[0]) if bench.label.window else None
-    return replace(_given_memory(bench), retriever=oracles.GivenMoment(opens), filter=NoFilter())
+    return replace(
+        _given_memory(bench), retriever=oracles.GivenMoment(opens), filter=NoFilter(), controller=NoController()
+    )
 
 
 SYSTEMS = {
     "default": System("egocue as it ships", lambda bench: Stages()),
-    "silent": System("baseline: never speaks", lambda bench: Stages(NoRetriever())),
+    "silent": System("baseline: never speaks", lambda bench: Stages(NoRetriever(), controller=NoController())),
     "nearest": System("baseline: the nearest entry", _nearest),
     "nearest-llm": System("baseline: the nearest entry, then a yes or no", _nearest, {"filter": baselines.YES_OR_NO}),
     "properagent": System(
@@ -82,7 +90,14 @@ SYSTEMS = {
     "no-filter": System("ablation: no filter", lambda bench: Stages(filter=ablations.MatchOnly())),
     "no-log": System(
         "ablation: no log of hints",
-        lambda bench: Stages(filter=ablations.ForgetfulFilter(), gate=ablations.ForgetfulGate()),
+        lambda bench: Stages(gate=ablations.ForgetfulGate(), controller=Controller(ablations.unlogged)),
+    ),
+    "no-evidence-links": System(
+        "ablation: later words reach no intent", lambda bench: Stages(controller=Controller(ablations.unlinked))
+    ),
+    "no-closing": System(
+        "ablation: a delivered or done intent stays pending",
+        lambda bench: Stages(controller=Controller(ablations.never_closed)),
     ),
 }
 

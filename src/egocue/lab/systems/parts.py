@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from egocue.core.decisions import Candidate, Verdict
-from egocue.core.events import Observation
+from egocue.core.decisions import Candidate, Ruling, Understanding, Verdict
+from egocue.core.events import Event, Observation
 from egocue.core.memories import Entry, Image, Note
 from egocue.core.settings import Settings
 from egocue.models.captioner import MAX_TOKENS, QUESTION, Captioner
 from egocue.models.chat import Chat
+from egocue.policies.intents.controller import Controller, Findings
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 
 
@@ -25,6 +26,7 @@ class Stages:
     captioner: Captioner | None = None
     settings: Settings | None = None
     home: Path | None = None
+    controller: Controller | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,17 @@ def raw_candidate(entries: Sequence[Entry], score: float, scene: str) -> Candida
 class NoRetriever:
     def retrieve(self, observation: Observation, context: Context) -> list[Candidate]:
         return []
+
+
+class NoController(Controller):
+    def consider(self, event: Event, context: Context) -> Findings:
+        return Findings([], [])
+
+    def notice(self, event: Event, context: Context) -> list[Ruling]:
+        return []
+
+    def question(self, understood: Understanding) -> str | None:
+        return None
 
 
 class NoFilter:

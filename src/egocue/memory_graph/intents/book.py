@@ -1,11 +1,12 @@
 """All the intents of one wearer, kept in step with the store."""
 
-import math
+import bisect
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from datetime import datetime, tzinfo
 from typing import Self
 
+from egocue.core.errors import InputError
 from egocue.core.intents import Request, Revision
 from egocue.memory_graph.intents.state import IntentState, fold
 from egocue.store.store import Store
@@ -20,9 +21,15 @@ class Book:
     def __init__(self, store: Store, zone: tzinfo, view: View = lambda revision: revision) -> None:
         self._store, self._zone, self._view = store, zone, view
         self._erasure: str | None = None
-        self.edition = 0
-        """Goes up whenever there is something new to look out for."""
         self._clear()
+
+    def _clear(self) -> None:
+        self._requests: dict[str, Request] = {}
+        self._revisions: dict[str, list[Revision]] = {}
+        self._states: dict[str, IntentState] = {}
+        self._dates: list[datetime] = []
+        self._past: tuple[int, dict[str, IntentState]] | None = None
+        self._keys, self._is_draft = (0, 0), False
 
     def through(self, view: View) -> "Book":
         return Book(self._store, self._zone, view)
@@ -33,13 +40,13 @@ class Book:
         Otherwise a file that is watched twice would repeat its reminders.
         """
         self._refresh()
-        if (limit := now.timestamp()) >= self._horizon:
+        passed = bisect.bisect(self._dates, now)
+        if passed == len(self._dates):
             return self._states
-        return {
-            key: state if self._horizons[key] <= limit else self._fold(key, lambda r: not _is_dated(r) or r.time <= now)
-            for key, state in self._states.items()
-            if state.request.time <= now
-        }
+        if self._past is None or self._past[0] != passed:
+            known = (key for key, request in self._requests.items() if request.time <= now)
+            self._past = passed, {key: self._until(key, now) for key in known}
+        return self._past[1]
 
     def as_of(self, time: datetime | None) -> Mapping[str, IntentState]:
         """As things stood then. None means all that is stored."""
@@ -48,6 +55,12 @@ class Book:
             return self._states
         known = (key for key, request in self._requests.items() if request.time <= time)
         return {key: self._fold(key, lambda revision: revision.time <= time) for key in known}
+
+    def named(self, intent_id: str) -> IntentState:
+        found = next((state for state in self.as_of(None).values() if state.id == intent_id), None)
+        if found is None:
+            raise InputError(f"There is no intent {intent_id!r}; `egocue intents --all` lists them.")
+        return found
 
     def records(self) -> list[tuple[Request, list[Revision]]]:
         self._refresh()
@@ -62,25 +75,29 @@ class Book:
         self._refresh()
         draft = copy(self)
         draft._requests, draft._revisions = dict(self._requests), dict(self._revisions)
-        draft._states, draft._horizons = dict(self._states), dict(self._horizons)
         draft._is_draft = True
         return draft
 
     def take(self, requests: Iterable[Request] = (), revisions: Iterable[Revision] = ()) -> None:
-        changed = {}
+        changed, dates = [], []
         for request in requests:
             self._requests[request.id], self._revisions[request.id] = request, []
-            changed[request.id] = self._horizons[request.id] = request.time.timestamp()
-            self.edition += 1
+            changed.append(request.id)
+            dates.append(request.time)
         for revision in filter(None, map(self._view, revisions)):
             if (key := revision.request) in self._requests:
                 self._revisions[key] = [*self._revisions[key], revision]
-                dated = revision.time.timestamp() if _is_dated(revision) else -math.inf
-                changed[key] = self._horizons[key] = max(self._horizons[key], dated)
-                self.edition += bool(revision.condition.signs or revision.condition.provisos or revision.act == "reword")
-        # A new mapping, so that one which was handed out stays as it was.
-        self._states = self._states | {key: self._fold(key, lambda revision: True) for key in changed}
-        self._horizon = max([self._horizon, *changed.values()])
+                changed.append(key)
+                dates += [revision.time] if _is_dated(revision) else []
+        # A new mapping, so that one which was handed out stays as it was, and shows by its identity that it is stale.
+        self._states = self._states | {key: self._fold(key, lambda revision: True) for key in dict.fromkeys(changed)}
+        self._dates, self._past = sorted(self._dates + dates), None
+
+    def _until(self, key: str, now: datetime) -> IntentState:
+        def counts(revision: Revision) -> bool:
+            return not _is_dated(revision) or revision.time <= now
+
+        return self._states[key] if all(map(counts, self._revisions[key])) else self._fold(key, counts)
 
     def _fold(self, key: str, counts: Callable[[Revision], bool]) -> IntentState:
         return fold(self._requests[key], filter(counts, self._revisions[key]), self._zone)
@@ -96,14 +113,6 @@ class Book:
             self.take(table.requests(self._keys[0], keys[0]), table.revisions(self._keys[1], keys[1]))
             self._keys = keys
 
-    def _clear(self) -> None:
-        self._requests: dict[str, Request] = {}
-        self._revisions: dict[str, list[Revision]] = {}
-        self._states: dict[str, IntentState] = {}
-        self._horizons: dict[str, float] = {}
-        self._horizon, self._keys, self._is_draft = -math.inf, (0, 0), False
-        self.edition += 1
-
 
 def _is_dated(revision: Revision) -> bool:
-    return revision.entry is not None or revision.act in ("due", "met", "missed", "lapsed")
+    return revision.entry is not None or revision.act in ("due", "met", "missed", "lapsed", "expired")

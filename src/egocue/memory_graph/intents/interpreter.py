@@ -1,6 +1,6 @@
 """Sets statements beside the intents, and works out the requests and revisions that they amount to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import cast
@@ -74,7 +74,9 @@ class Interpreter:
             except UnclearTimeError as error:
                 question = str(error)
                 # The old time stands until the new one is known.
-                unsettled = Condition(unsettled=f"{state.condition.unsettled}, no, {statement.when}".strip(", no"))
+                unsettled = Condition(
+                    unsettled=", no, ".join(filter(None, [state.condition.unsettled, statement.when]))
+                )
                 revisions.append(replace(_revision_of(statement, state, "widen"), condition=unsettled))
         self.add(revisions=revisions)
         after = self._book.standing(statement.time)
@@ -85,7 +87,7 @@ class Interpreter:
         heard = self._answer(statement, standing) if statement.told else None
         if heard is None and statement.act == "request":
             heard = self._request(statement, standing)
-        elif heard is None and statement.act not in ("none", "yes", "no"):
+        elif heard is None and statement.amends:
             targets = self._finder.targets(statement, standing)
             if targets.meant:
                 heard = self.amend(statement, targets.meant)
@@ -135,9 +137,9 @@ class Interpreter:
     def _revision(self, statement: Statement, state: IntentState) -> Revision:
         act, reader, old = statement.act, self._reader, state.condition
         gives_occasion = statement.when or statement.signs or statement.provisos
-        if act in ("snooze", "restrict", "widen") and gives_occasion and not (old.has_occasion or state.outcome):
-            act = "move"
-        elif act == "snooze" and statement.signs:
+        if (act in ("snooze", "restrict", "widen") and gives_occasion and not (old.has_occasion or state.outcome)) or (
+            act == "snooze" and statement.signs
+        ):
             act = "move"
         elif act == "move" and (not gives_occasion or (state.finished and old.recurs and _is_delay(statement))):
             act = "snooze"
@@ -145,7 +147,7 @@ class Interpreter:
         if act in ("move", "widen"):
             others = {key: other for key, other in self._book.standing(statement.time).items() if other != state}
             if statement.provisos and not (statement.signs or statement.when):
-                return replace(revision, act=act, condition=reader.condition(statement))
+                return replace(revision, condition=reader.condition(statement))
             return replace(revision, condition=reader.condition(self._with_awaited(statement, others), state))
         if act == "restrict":
             return replace(revision, condition=reader.restriction(statement))
@@ -170,9 +172,11 @@ def _is_delay(statement: Statement) -> bool:
 
 
 def _adds_nothing(new: Condition, old: Condition) -> bool:
-    def occasions(condition: Condition) -> set[object]:
+    def occasions(condition: Condition) -> Set[object]:
         signs = (frozenset(map(str.lower, sign.things)) or sign.words.lower() for sign in condition.signs)
-        clocks = (replace(c, first=datetime.combine(datetime.min, c.first.time())) if c.every else c for c in condition.clocks)
+        clocks = (
+            replace(c, first=datetime.combine(datetime.min, c.first.time())) if c.every else c for c in condition.clocks
+        )
         return {*signs, *clocks, *(replace(window, wording="") for window in condition.windows), condition.again} - {""}
 
     return not new.has_occasion or occasions(new) == occasions(old)

@@ -1,6 +1,7 @@
 """How an intent stands: its request, with each revision applied in turn."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
@@ -12,6 +13,7 @@ NEARLY_DUE = timedelta(hours=4)
 """Doing a recurring thing this soon before its time counts for that time."""
 OCCURRENCES_TRIED = 20_000
 
+_NEGATIVE = re.compile(r"(?:not|never|do not|don.?t|avoid)\b", re.IGNORECASE)
 _STATUSES: dict[Outcome | None, Status] = {None: "pending", "delivered": "done", "seen done": "done"}
 _FINISHES: dict[str, Outcome] = {"delivered": "delivered", "seen": "seen done", "done": "said done"}
 
@@ -38,6 +40,8 @@ class IntentState:
     allowed: bool = False
     finished: datetime | None = None
     finishes: int = 0
+    ended_by: str | None = None
+    """The entry whose words closed it."""
 
     @property
     def id(self) -> str:
@@ -54,8 +58,23 @@ class IntentState:
         return Note(r.id, r.entry, r.time, r.text, "request", 1.0, self.condition.things, r.reason, r.goal)
 
     @property
+    def as_asked(self) -> Note:
+        """With the things that its words named, for which an "it" in the goal may stand."""
+        return replace(self.note, triggers=self.request.condition.things)
+
+    @property
     def goal(self) -> str:
         return f"not to {self.request.goal}" if self.note.is_negated else self.request.goal or self.request.text
+
+    @property
+    def is_negative(self) -> bool:
+        """It asks for something not to be done."""
+        return bool(_NEGATIVE.match(self.goal))
+
+    @property
+    def key(self) -> str:
+        """Names the next delivery, however often it has to be tried."""
+        return short_id("k", self.request.id, self.finishes, self.since.timestamp())
 
     @property
     def unmet(self) -> list[str]:
@@ -117,14 +136,14 @@ def _applied(state: IntentState, revision: Revision) -> IntentState:
         case "reword":
             return replace(state, request=replace(state.request, text=revision.detail, goal=revision.detail, reason=""))
         case "cancel":
-            return replace(settled, outcome="cancelled")
+            return replace(settled, outcome="cancelled", ended_by=revision.entry)
         case "delivered" | "seen" | "done":
             done = replace(_past(settled, revision), finished=time, finishes=state.finishes + 1, may_be_late=True)
-            return done if state.condition.recurs else replace(done, outcome=_FINISHES[act])
+            return done if state.condition.recurs else replace(done, outcome=_FINISHES[act], ended_by=revision.entry)
         case "lapsed" | "refuse":
             return _past(settled, revision)
-        case "missed":
-            return replace(settled, outcome="missed")
+        case "missed" | "expired":
+            return replace(settled, outcome=act)
         case "due":
             return replace(_past(settled, revision), owed=revision)
         case "met":

@@ -44,8 +44,12 @@ def matters(text: str, reading: Reading) -> list[str]:
     return [part for start, end in itertools.pairwise(starts) if (part := text[start:end].strip(" ,;"))]
 
 
-def read_statement(key: str, entry: Entry, text: str, reading: Reading, note_reading: Reading) -> Statement:
-    act, told = _act(reading, note_reading, entry.source == "told"), entry.source == "told"
+def read_statement(
+    key: str, entry: Entry, text: str, reading: Reading, note_reading: Reading, act: str = ""
+) -> Statement:
+    """The act is read too, unless it is given."""
+    told = entry.source == "told"
+    act = act or _act(reading, note_reading, told)
     if act in ("none", "yes", "no"):
         return Statement(key, entry.id, entry.time, text, told, act)
 
@@ -61,9 +65,7 @@ def read_statement(key: str, entry: Entry, text: str, reading: Reading, note_rea
         # The reader may doubt where the condition ends, and so give each guess at it low odds.
         times = marked("time", FAINT_TIME)
         events = [] if times else marked("event", FAINT_SIGN if marked("trigger") else FAINT_TIME)
-    goal = marked("goal", -float("inf"))[:1] if act == "request" else []
-    if goal and goal[0] != reading.spans["goal"][0][0]:
-        goal = [reading.spans["goal"][0][0]]
+    goal = [span for span, _ in reading.spans["goal"][:1]] if act == "request" else []
     times = _merged([_widened(text, span, [*events, *goal]) for span in _apart(times, events, wholly=True)])
     between = text[min(times[0][1], events[0][1]) : max(times[-1][0], events[-1][0])] if times and events else ""
     return Statement(
@@ -131,8 +133,10 @@ def _widened(text: str, span: Span, claimed: Sequence[Span]) -> Span:
 def _merged(spans: Sequence[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
-        joins = merged and start <= merged[-1][1]
-        merged.append((merged[-1][0], max(end, merged.pop()[1])) if joins else (start, end))
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
     return merged
 
 

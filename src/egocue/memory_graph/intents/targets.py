@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from egocue.core.intents import Sign, Statement
-from egocue.core.memories import Vectors
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.intents.state import IntentState
+from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.when.spelling import with_digits
 from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
@@ -38,10 +38,8 @@ class Targets:
 
 
 class Finder:
-    """`vectors` holds those of the texts met so far, and is added to."""
-
-    def __init__(self, models: Models, vectors: dict[str, Vectors]) -> None:
-        self._models, self._vectors = models, vectors
+    def __init__(self, models: Models, phrases: Phrases) -> None:
+        self._models, self._phrases = models, phrases
 
     def targets(self, statement: Statement, standing: Mapping[str, IntentState]) -> Targets:
         states = [state for state in standing.values() if _is_open_to(state, statement)]
@@ -109,7 +107,8 @@ class Finder:
             states = [state for state in states if shared[state.request.id]]
         if not states:
             return []
-        likeness = self._encode([state.request.text for state in states]) @ self._encode([statement.text])[0]
+        [vector] = self._models.text_encoder.encode([statement.text])
+        likeness = self._phrases.vectors([state.request.text for state in states]) @ vector
         likeness += [SHARED_WORD * len(shared[state.request.id]) for state in states]
         near = [states[at] for at in np.argsort(-likeness)[:COMPARED] if likeness[at] >= LEAST_LIKENESS]
         odds = self._models.intent_reader.refers([(state.request.text, statement.text) for state in near])
@@ -123,11 +122,6 @@ class Finder:
         fits = [state for chance, state in chances if chance >= least]
         fits = [one for one in fits if not any(shared[one.request.id] < shared[other.request.id] for other in fits)]
         return [state for state in fits if not state.outcome] or fits
-
-    def _encode(self, texts: Sequence[str]) -> Vectors:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            self._vectors.update(zip(new, self._models.text_encoder.encode(new), strict=True))
-        return np.array([self._vectors[text] for text in texts])
 
 
 def _is_open_to(state: IntentState, statement: Statement) -> bool:

@@ -93,7 +93,9 @@ def read_offset(words: Words, when: When) -> None:
         return
     words.left = re.sub(r"\b(\d\d?)h ?(\d\d)\b(?! ?m)", r"\1h \2m", words.left)
     words.left = re.sub(r"(?<=\d)([hd])(?=\d)", r"\1 ", words.left)
-    words.left = re.sub(r"^(?:in another|in|another) (\d{1,3})(?: more)?\W*$|^(\d+) more$", r"in \1\2 minutes", words.left)
+    words.left = re.sub(
+        r"^(?:in another|in|another) (\d{1,3})(?: more)?\W*$|^(\d+) more$", r"in \1\2 minutes", words.left
+    )
     shift = words.take(r"later|longer|earlier|sooner|forward|back|by(?= \d)") if words.has(_AMOUNT) else None
     while match := words.take(_AMOUNT):
         when.offset = (when.offset or relativedelta()) + _length(float(match[1]), match[2])

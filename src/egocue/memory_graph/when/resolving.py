@@ -72,7 +72,9 @@ def _once(when: When, hour: Hour | None, now: datetime, usual_hour: int, previou
     days = _days(when, today, including_today=when.has_time) if named else iter([today, today + timedelta(1)])
     for day in days:
         reading = datetime.combine(day, time())
-        reading += _since_midnight(when, hour, usual_hour, previous, now if day == today and not when.weekdays else None)
+        reading += _since_midnight(
+            when, hour, usual_hour, previous, now if day == today and not when.weekdays else None
+        )
         if reading > now:
             return reading
         if day == today and when.year and not hour:

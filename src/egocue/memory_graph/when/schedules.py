@@ -41,7 +41,9 @@ def read_schedule(phrase: str, written: date, *, lapses: bool, exempt: bool = Fa
 def weekdays_in(text: str) -> tuple[int, ...]:
     days = {weekday_number(name) for name in re.findall(_WEEKDAY, text)}
     for first, last in re.findall(rf"{_WEEKDAY} ?(?:to|through|thru|till?|until|[\u2013-]) ?{_WEEKDAY}", text):
-        days |= {(weekday_number(first) + step) % 7 for step in range((weekday_number(last) - weekday_number(first)) % 7)}
+        days |= {
+            (weekday_number(first) + step) % 7 for step in range((weekday_number(last) - weekday_number(first)) % 7)
+        }
     if re.search(r"week[ -]?end", text):
         days |= {5, 6}
     if not days and re.search(_WORKDAYS, text):

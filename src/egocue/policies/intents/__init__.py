@@ -1,0 +1,1 @@
+"""The controller that decides, for each event, which intents are due."""

@@ -1,0 +1,114 @@
+"""The pending intents, indexed so that an event costs little however many there are."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from egocue.core.intents import Sign
+from egocue.core.memories import Note, Vectors
+from egocue.memory_graph.cues import Watchlist
+from egocue.memory_graph.intents.state import IntentState
+from egocue.memory_graph.memory import Memory
+from egocue.models.intent_reader import premise
+
+Role = Literal["thing", "action", "news", "proviso", "goal"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """Something that an event may be: the sign, a proviso or the goal of these intents."""
+
+    role: Role
+    words: str
+    premise: str
+    states: tuple[IntentState, ...]
+
+
+class Agenda:
+    """It is built anew whenever an intent has changed, and takes over what it can from the one `before`."""
+
+    def __init__(self, standing: Mapping[str, IntentState], memory: Memory, before: "Agenda | None" = None) -> None:
+        self.standing, self._memory = standing, memory
+        self._pending = pending = [state for state in standing.values() if not state.outcome]
+        self.timed = sorted(((state.due, state) for state in pending if state.due), key=lambda pair: pair[0])
+        self.owed = [state for state in pending if state.owed]
+        self.released = [
+            (state, awaited)
+            for state in pending
+            for sign in state.condition.signs
+            if (awaited := standing.get(sign.after)) and awaited.finished and awaited.finished > state.since
+        ]
+        """Each with the intent that it was waiting for, which has been finished."""
+        ends = ((w.last_day, state) for state in pending for w in state.condition.windows if not w.exempt)
+        self.expiring = sorted((pair for pair in ends if pair[0]), key=lambda pair: pair[0])
+        self.sought = {
+            sighting_key(state, thing): (state, sign, thing)
+            for state in pending
+            for sign in state.condition.signs
+            for thing in sign.things
+        }
+        self._signature = [(key, state.worded) for key, (state, _, _) in self.sought.items()]
+        self.watchlist: Watchlist = (
+            before.watchlist if before and before._signature == self._signature else memory.watchlist(self._notes())
+        )
+
+    @cached_property
+    def watches(self) -> list[Watch]:
+        """Intents that wait for the same sign share a watch, so that the event is judged once for them all."""
+        grouped: dict[tuple[object, ...], list[tuple[Sign, IntentState]]] = defaultdict(list)
+        others = []
+        for state in self._pending:
+            goal = state.request.goal
+            for sign in state.condition.signs:
+                # News may say "it" and leave the rest to the goal.
+                grouped[sign.kind, sign.words.lower(), sign.things or goal].append((sign, state))
+            others += [Watch("proviso", words, premise(words, (), goal), (state,)) for words in state.unmet]
+            if goal and not state.is_negative:
+                first = next(iter(state.request.condition.signs), Sign("thing", ""))
+                others.append(Watch("goal", goal, premise(first.words, first.things, goal), (state,)))
+        signs = [
+            Watch(
+                sign.kind, sign.words, premise(sign.words, sign.things, state.request.goal), tuple(s for _, s in group)
+            )
+            for group in grouped.values()
+            for sign, state in group[:1]
+            if sign.words
+        ]
+        return signs + others
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """Two rows for each watch: of its words, and of its whole premise."""
+        texts = [text for watch in self.watches for text in (watch.words, watch.premise)]
+        return self._memory.phrases.vectors(texts, save=True)
+
+    @cached_property
+    def roles(self) -> NDArray[np.intp]:
+        """The place of each watch's role among the `ROLES`."""
+        return np.array([ROLES.index(watch.role) for watch in self.watches])
+
+    def row_of(self, key: str) -> int | None:
+        """The place among the watches of the sign that a sought thing belongs to."""
+        state, sign, _ = self.sought[key]
+        return self._rows.get((state.request.id, sign.words.lower()))
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str], int]:
+        signs = ((row, watch) for row, watch in enumerate(self.watches) if watch.role in ("thing", "action"))
+        return {(state.request.id, watch.words.lower()): row for row, watch in signs for state in watch.states}
+
+    def _notes(self) -> list[Note]:
+        return [
+            replace(state.note, id=key, time=state.worded, triggers=(thing,))
+            for key, (state, _, thing) in self.sought.items()
+        ]
+
+
+def sighting_key(state: IntentState, thing: str) -> str:
+    return f"{state.request.id} {thing}"

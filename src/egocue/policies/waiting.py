@@ -1,0 +1,35 @@
+"""Hints from memory that had to wait for the wearer's attention."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from egocue.core.decisions import Candidate
+from egocue.memory_graph.cues import Match
+from egocue.policies.lookout import LINGERING
+from egocue.policies.protocols import Context
+from egocue.policies.retriever import walk_from
+
+
+class Waiting:
+    """A warning about what was in view a minute ago is no use, so it is dropped, unspent."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, tuple[datetime, Candidate]] = {}
+
+    def hold(self, candidates: Sequence[Candidate], now: datetime) -> None:
+        self._held |= {candidate.note.id: (now, candidate) for candidate in candidates if not candidate.occasion}
+
+    def release(self, context: Context) -> list[Candidate]:
+        """Each as the memory now stands, for the filter and the gate to judge again."""
+        held, self._held = self._held, {}
+        fresh = [candidate for time, candidate in held.values() if abs(context.now - time) <= LINGERING]
+        kept = [c for c in fresh if all(context.memory.entry(entry.id) for entry in c.evidence)]
+        return [_afresh(candidate, context) for candidate in kept]
+
+
+def _afresh(candidate: Candidate, context: Context) -> Candidate:
+    if candidate.note.id not in context.memory.graph.notes:
+        return candidate
+    walked = walk_from(candidate.note, Match(candidate.score, candidate.seen, candidate.seen), context)
+    return replace(candidate, superseded_by=walked.superseded_by, enabled_by=walked.enabled_by)

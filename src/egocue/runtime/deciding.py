@@ -1,0 +1,113 @@
+"""One decision: propose, choose, commit."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from egocue.core import limits
+from egocue.core.decisions import Candidate, Decision, Hint, Ruling, Understanding, Verdict
+from egocue.core.events import Event, Observation
+from egocue.core.memories import short_id
+from egocue.core.text_files import clean_text
+from egocue.policies.intents.controller import Controller
+from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+from egocue.policies.waiting import Waiting
+
+NO_CUE, NOTHING_DUE, BUSY = "no cue matches what is in view", "nothing is due", "the wearer is busy"
+
+
+@dataclass(slots=True)
+class Decider:
+    retriever: Retriever
+    controller: Controller
+    filter: Filter
+    gate: Gate
+    wording: Wording
+    busy: bool = False
+    _waiting: Waiting = field(default_factory=Waiting)
+
+    def decide(self, event: Event, context: Context, t: float) -> Decision:
+        observation = event if isinstance(event, Observation) else None
+        context = replace(context, observation=observation or Observation())
+        findings = self.controller.consider(event, context)
+        recalled = self.retriever.retrieve(observation, context) if observation else []
+        judged = self._propose(findings.candidates, recalled, context)
+        gated = self._choose([verdict.candidate for verdict in judged if verdict.passed], context)
+        chosen = next((verdict for verdict in gated if verdict.passed), None)
+        held = tuple(verdict for verdict in (*gated, *judged) if not verdict.passed)
+        rulings = (*findings.rulings, *_rulings(chosen, held))
+        if chosen is None:
+            reasons = [
+                *(verdict.reason for verdict in held),
+                *(ruling.reason for ruling in rulings),
+                NO_CUE if observation else NOTHING_DUE,
+            ]
+            return Decision(context.now, reasons[0], None, held, rulings=rulings)
+        hint = self._commit(chosen.candidate, _trace(observation, chosen, judged), context, t)
+        return Decision(context.now, chosen.reason, hint, held, chosen=chosen.candidate, rulings=rulings)
+
+    def reply(self, understood: Understanding, context: Context, t: float) -> Hint | None:
+        """A reply goes to the wearer at once, past the filter and the gate, and however busy they are."""
+        if not (question := self.controller.question(understood)):
+            return None
+        hint_id = short_id("h", understood.id, len(context.log.about(understood.id)))
+        text, trace = _spoken(question), ("Reply: the wearer's words left a question open",)
+        hint = Hint(hint_id, context.now, "intent", text, (understood.id,), understood.id, trace, t, is_question=True)
+        context.log.add([hint])
+        return hint
+
+    def _propose(self, due: Sequence[Candidate], recalled: Sequence[Candidate], context: Context) -> list[Verdict]:
+        candidates = list(due)
+        for source in (recalled, [] if self.busy else self._waiting.release(context)):
+            taken = {candidate.note.id for candidate in candidates}
+            candidates += [candidate for candidate in source if candidate.note.id not in taken]
+        return [self.filter.judge(c, context) for c in sorted(candidates, key=lambda candidate: -candidate.score)]
+
+    def _choose(self, candidates: Sequence[Candidate], context: Context) -> Sequence[Verdict]:
+        if self.busy:
+            self._waiting.hold(candidates, context.now)
+            return [Verdict(candidate, False, BUSY) for candidate in candidates]
+        return self.gate.choose(candidates, context) if candidates else []
+
+    def _commit(self, candidate: Candidate, trace: tuple[str, ...], context: Context, t: float) -> Hint:
+        occasion = candidate.occasion
+        # The question is not the wording's to put: the wearer must hear what a "yes" sets off.
+        if occasion and occasion.asks_leave:
+            words = f"Shall I {context.actions[occasion.action].does or 'pass on a reminder'}? Say yes or no."
+        else:
+            words = self.wording.word(candidate, context)
+        evidence = tuple(entry.id for entry in candidate.evidence[: limits.HINT_EVIDENCE])
+        memory = candidate.note.id
+        hint_id = short_id("h", memory, context.now.timestamp(), len(context.log.about(memory)))
+        hint = Hint(hint_id, context.now, candidate.kind, _spoken(words), evidence, memory, trace, t)
+        if occasion:
+            hint = replace(hint, action=occasion.action, key=occasion.key, is_question=occasion.asks_leave)
+        context.log.add([hint])
+        return hint
+
+
+def _spoken(words: str) -> str:
+    return textwrap.shorten(clean_text(words, "The wording"), limits.HINT_CHARS, placeholder="\u2026")
+
+
+def _rulings(chosen: Verdict | None, held: Sequence[Verdict]) -> list[Ruling]:
+    return [
+        Ruling(occasion.intent, ("ask" if occasion.asks_leave else "act") if v.passed else "wait", v.reason)
+        for v in filter(None, [chosen, *held])
+        if (occasion := v.candidate.occasion)
+    ]
+
+
+def _trace(observation: Observation | None, chosen: Verdict, judged: Sequence[Verdict]) -> tuple[str, ...]:
+    candidate, said = chosen.candidate, observation.text if observation else ""
+    if candidate.seen:
+        how = ", seen in the frames" if observation else ", seen a moment ago"
+        scene = (f'"{said}"' if said else candidate.seen + how) + f" (match {candidate.score:.2f})"
+    else:
+        scene = f'"{said}"' if said else "none was needed"
+    return (
+        f"Scene: {scene}",
+        *(f"{'Intent' if candidate.occasion else 'Graph'}: {hop}" for hop in candidate.path),
+        *(f"Filter: {verdict.reason}" for verdict in judged if verdict.candidate.note.id == candidate.note.id),
+        f"Gate: {chosen.reason}",
+    )
