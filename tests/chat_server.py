@@ -27,7 +27,8 @@ class ChatServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request | {"path": self.path, "key": self.headers["Authorization"]})
+        headers = {"key": self.headers["Authorization"], "idempotency": self.headers["Idempotency-Key"]}
+        self.server.requests.append(request | {"path": self.path} | headers)
         status, body = self.server.answer(request)
         self.send_response(status)
         self.end_headers()

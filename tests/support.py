@@ -8,7 +8,7 @@ import av
 import numpy as np
 import skimage.data
 
-from egocue import Observation, Receipt
+from egocue import Observation, Receipt, Tick
 from egocue.runtime.demo import pan
 
 KETTLE = "Scalded my hand today. The kettle lid falls off when I pour, so hold it down."
@@ -33,7 +33,21 @@ def remember(assistant, tmp_path, *texts):
 
 def see(assistant, text, at="2026-06-01T09:00:00"):
     """One narration, with any hint delivered."""
-    decision = assistant.step(Observation(text), at)
+    return take(assistant, Observation(text), at)
+
+
+def said_at(assistant, at):
+    """What is said on a tick, if anything."""
+    hint = take(assistant, Tick(), at).hint
+    return hint and hint.text
+
+
+def statuses(assistant):
+    return [intent.status for intent in assistant.intents()]
+
+
+def take(assistant, event, at):
+    decision = assistant.step(event, at)
     if decision.hint:
         assistant.step(Receipt(decision.hint.id), at)
     return decision

@@ -106,8 +106,12 @@ def _premise(thread: Thread) -> str:
     return premise(" or ".join(line.words("event")), line.words("trigger"), line.words("goal")[0])
 
 
+def _sign_words(thread: Thread) -> set[str]:
+    return roots(" ".join(thread.matters[0].words("event"))) - roots("next time once after before")
+
+
 class Strangers:
-    """Finds requests that read like some later words but ask for something else, as amending has to tell apart."""
+    """Finds requests that read like some later words, or like an event, but have nothing to do with them."""
 
     def __init__(self, requests: list[Thread]) -> None:
         encode = Models(ModelSettings()).text_encoder.encode
@@ -119,6 +123,19 @@ class Strangers:
         ]
         likeness = encode([text for _, text in self._later]) @ encode(list(map(_text, requests))).T
         self._nearest = [[requests[row] for row in rows] for rows in np.argsort(-likeness)[:, :30]]
+        self._events = [(thread, event) for thread in requests for verdict, event in thread.events if verdict != "not"]
+        watching = [thread for thread in requests if thread.matters[0].words("event")]
+        likeness = encode([event for _, event in self._events]) @ encode(list(map(_premise, watching))).T
+        self._watching = [[watching[row] for row in rows] for rows in np.argsort(-likeness)[:, :40]]
+
+    def verdicts(self, count: int, rng: random.Random) -> list[Pair]:
+        """One request's due event set against another request, so that the event alone cannot give the verdict."""
+        found = []
+        for (thread, event), near in rng.sample(list(zip(self._events, self._watching, strict=True)), count):
+            own = roots(f"{event} {_premise(thread)}")
+            others = [other for other in near if not own & _sign_words(other)]
+            found += [Pair("not", _premise(rng.choice(others[:8])), event)] if others else []
+        return found
 
     def pairs(self, count: int, rng: random.Random) -> list[Pair]:
         found = []
@@ -157,7 +174,10 @@ def epoch(threads: list[Thread], stories: list[Story], strangers: Strangers, rng
 
     pairs = [pair for pair in references(threads) if rng.random() < 0.67] + strangers.pairs(700, rng)
     pairs += [Pair("other" if r == "unrelated" else "this", story.first.text, note.text) for story, r, note in later]
-    pairs += verdicts(threads) + _made_verdicts(requests, rng)
+    pairs += verdicts(threads) + _made_verdicts(requests, rng) + strangers.verdicts(1100, rng)
+    # The wearer's own account of an event closes a request only if it is the goal.
+    told = [(t, verdict, event) for t in requests for verdict, event in t.events if event.startswith("I ")]
+    pairs += [Pair("this" if v == "did" else "other", _text(t), event) for t, v, event in rng.sample(told, 250)]
     # Like lengths share a batch, so that little time goes on padding.
     samples.sort(key=lambda sample: len(sample.text) + 8 * rng.random())
     pairs.sort(key=lambda pair: len(pair.first + pair.second) + 10 * rng.random())

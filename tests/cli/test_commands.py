@@ -44,6 +44,27 @@ def test_the_commands_in_turn(egocue, tmp_path):
     assert "descale" not in egocue("export").stdout
 
 
+def test_intents_are_listed_shown_edited_and_cancelled(egocue):
+    at = ("--at", "2026-05-04 10:00")
+    assert egocue("tell", "Remind me to call the bank", *at).stdout.endswith("When should I remind you?\n")
+    egocue("tell", "Remind me to hang the washing when the washing machine has finished", *at)
+    bank, washing = (intent["id"] for intent in read_lines(egocue("intents", "--json").stdout))
+    assert "no 30 February" in egocue("intents", "edit", bank, "--when", "on 30 February", *at, ok=False).stderr
+    edited = egocue("intents", "edit", bank, "--when", "every Friday at 9am", "--goal", "ring Ann", *at, "--json")
+    [intent] = read_lines(edited.stdout)
+    assert (intent["goal"], intent["recurrence"], intent["due"]) == ("ring Ann", "every Friday", "2026-05-08T09:00:00")
+    assert washing in egocue("report", "Washing machine: cycle complete", "--at", "2026-05-08 08:00").stdout
+    hints = read_lines(egocue("run", "--start", "2026-05-08 08:59:30", "--duration", 60, "--json").stdout)
+    assert [(hint["t"], hint["text"]) for hint in hints] == [
+        (0, "Remember to hang the washing."),
+        (30, "A reminder: ring Ann."),
+    ]
+    shown = egocue("intents", "show", bank).stdout
+    assert re.findall(r"^\w+", shown, re.MULTILINE) == ["Goal", "Status", "When", "Due", "Evidence", "Hint"]
+    assert " closed " in egocue("intents", "cancel", bank).stdout
+    assert egocue("intents").stdout == ""
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -51,6 +72,8 @@ def test_the_commands_in_turn(egocue, tmp_path):
         (["run", "absent.mp4"], "absent.mp4: no such file"),
         (["tell", " "], "missing or empty"),
         (["tell", "hello", "--at", "teatime"], "--at: cannot read 'teatime'"),
+        (["intents", "cancel", "i-0"], "no intent 'i-0'"),
+        (["report", " "], "missing or empty"),
         (["why", "h-0"], "no hint 'h-0'"),
         (["eval", ".", "--out", "out"], "cases.jsonl: No such file"),
     ],
@@ -104,6 +127,7 @@ def test_the_docs_name_every_public_name_command_option_and_setting():
 
     docs = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
     commands = typer.main.get_command(app).commands
+    commands |= {f"intents {name}": command for name, command in commands["intents"].commands.items()}
     options = {flag for command in commands.values() for p in command.params for flag in p.opts if flag[0] == "-"}
     settings = {name for section in package.Settings().model_dump().values() if section for name in section}
     wanted = {*package.__all__, *options, *settings, *(f"egocue {name}" for name in commands)}

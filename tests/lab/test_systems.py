@@ -33,6 +33,7 @@ def as_a_good_model(request):
         ("no-graph", ["correct", "false_alarm", "quiet"]),
         ("no-filter", ["correct", "false_alarm", "quiet"]),
         ("no-log", ["repeat", "quiet", "quiet"]),
+        ("no-closing", ["repeat", "quiet", "quiet"]),
     ],
 )
 def test_what_each_system_gets_wrong(run, system, outcomes):

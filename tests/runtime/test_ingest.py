@@ -57,7 +57,9 @@ def test_an_interruption_while_writing_stores_nothing(assistant, tmp_path, monke
 def test_progress_is_reported(open_assistant, tmp_path):
     reports = []
     remember(open_assistant(progress=lambda *report: reports.append(report)), tmp_path, KETTLE, DESCALE)
-    assert {("Indexing", 2, 2), ("Compiling cues", 2, 2), ("Linking", 2, 2)} <= set(reports)
+    assert {("Indexing", 2, 2), ("Compiling cues", 2, 2), ("Following requests", 1, 1), ("Linking", 1, 1)} <= set(
+        reports
+    )
 
 
 def test_other_languages_are_stored_with_a_warning(assistant, tmp_path, caplog):
@@ -73,7 +75,16 @@ def test_an_export_rebuilds_the_wearer_in_another_zone(open_assistant, tmp_path)
     see(first, "sign reads: when you see the oven, remind me to buy bread", "2026-06-02")
     first.run(write_stills(tmp_path / "cat.mp4", ("chelsea", 1)), "2026-06-03")
     records = list(first.export())
-    assert {record["type"] for record in records} == {"entry", "hint", "note", "link", "fact", "intent"}
+    assert {record["type"] for record in records} == {
+        "entry",
+        "hint",
+        "request",
+        "revision",
+        "note",
+        "link",
+        "fact",
+        "intent",
+    }
 
     abroad = open_assistant(tmp_path / "abroad", settings=Settings(timezone="Asia/Tokyo"))
     abroad.ingest(write_lines(tmp_path / "export.jsonl", records), for_video=False)

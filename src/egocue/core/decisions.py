@@ -22,6 +22,8 @@ class Occasion:
     """The same for every attempt to deliver it."""
     time: datetime | None = None
     """When the clock called for it, if it did."""
+    things: tuple[str, ...] = ()
+    """Those that the request first named, for which an "it" in its goal may stand."""
     after: str = ""
     """The goal of the intent that it was waiting for."""
     action: str = SPEAK

@@ -10,7 +10,15 @@ from itertools import takewhile
 import numpy as np
 
 from egocue.core.memories import CUE_KINDS, FAINT, Note, Vectors
-from egocue.memory_graph.entities import COMPOUND, EXACT, main_thing, noun_phrase, setters, things_handled
+from egocue.memory_graph.entities import (
+    COMPOUND,
+    EXACT,
+    main_thing,
+    noun_phrase,
+    opens_with_subject,
+    setters,
+    things_handled,
+)
 from egocue.models.dictionary import parts_of_speech
 from egocue.models.image_encoder import ImageEncoder, backdrop_phrases
 from egocue.models.thesaurus import content_words, roots, stems, thesaurus
@@ -92,7 +100,7 @@ class TextCues:
         ]
         # A narration opens with its verb, and "tip rice into pan" is no visit to the tip.
         verb, *rest = content_words(text) or [""]
-        objects = " ".join(rest) if rest and "VERB" in parts_of_speech(verb) else text
+        objects = " ".join(rest) if rest and "VERB" in parts_of_speech(verb) and not opens_with_subject(text) else text
         anywhere, among_objects = roots(text), roots(objects)
         found += [
             (note_id, Match(EXACT, trigger.lower(), trigger))

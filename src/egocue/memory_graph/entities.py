@@ -36,6 +36,10 @@ def entities(text: str) -> set[str]:
     return things | {name.lower() for name in _NAME.findall(text)}
 
 
+def opens_with_subject(text: str) -> bool:
+    return bool(re.match(r"\W*\w+ (?:is|are|was|were|has|have|had)\b", text))
+
+
 def things_handled(narration: str) -> list[Mention]:
     """A narration's verb names no thing ("lift the lid"), unless it names the tool in use ("whisk the eggs")."""
     mentions, tokens = thesaurus().mentions(narration), words(narration)

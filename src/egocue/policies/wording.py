@@ -1,6 +1,7 @@
 """The default wording. It only cuts, joins and re-addresses the wearer's own clauses, so it invents nothing."""
 
 import re
+from dataclasses import replace
 from datetime import date, tzinfo
 
 from egocue.core.decisions import Candidate
@@ -39,12 +40,12 @@ class ClauseWording:
 
 
 def task_of(state: IntentState, zone: tzinfo, today: date) -> str:
-    return _goal(state.as_asked, zone, today)
+    return _goal(replace(state.note, triggers=state.request.condition.things), zone, today)
 
 
 def _goal(note: Note, zone: tzinfo, today: date) -> str:
     """What a request asks for, with its "it" named where that can only be the trigger."""
-    said = _clause(note, note.advice or note.text, zone, today)
+    said = uncapitalised(_clause(note, note.advice or note.text, zone, today))
     before = note.text[: note.text.find(note.advice)]
     opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
     if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
@@ -60,8 +61,9 @@ def definite(thing: str) -> str:
 
 
 def _occasioned(candidate: Candidate, context: Context) -> str:
-    state, occasion = context.memory.book.standing(context.now).get(candidate.note.id), candidate.occasion
-    reminder = _reminder(state.as_asked if state else candidate.note, context.zone, context.local.date())
+    occasion = candidate.occasion
+    note = replace(candidate.note, triggers=occasion.things) if occasion else candidate.note
+    reminder = _reminder(note, context.zone, context.local.date())
     if occasion and occasion.time and context.now - occasion.time > LATE:
         due = occasion.time.astimezone(context.zone)
         day = {0: "", 1: " yesterday"}.get((context.local.date() - due.date()).days, f" on {due.day} {due:%B}")

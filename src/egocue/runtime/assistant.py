@@ -13,7 +13,7 @@ from egocue.core.decisions import Decision, Hint, Ruling, Understanding
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
-from egocue.core.memories import Entry, Fact, Recollection
+from egocue.core.memories import Entry, Fact, Recollection, short_id
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home
 from egocue.core.text_files import Record, clean_text
@@ -265,6 +265,8 @@ class Assistant:
 
     def _hear(self, text: str, context: Context) -> tuple[Understanding, tuple[Ruling, ...]]:
         entry = Entry.create(context.now, clean_text(text, "What you said"), "told")
+        if (twin := self.memory.entry(entry.id)) and twin.source == "seen":
+            entry = replace(entry, id=short_id("e", entry.id, entry.source))
         if self.memory.entry(entry.id):
             return understanding(entry, self.memory.clerk.heard_before(entry), context), ()
         heard = self.memory.writer.add([entry]).changes.heard

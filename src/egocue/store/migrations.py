@@ -150,6 +150,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             SELECT id, memory, time, 'delivered' FROM hints
             WHERE kind = 'intent' AND status = 'delivered' AND memory IN (SELECT id FROM requests) ORDER BY time""",
         "DROP VIEW conditions",
+        # Words that ended a request must not go on to end some note instead.
+        "UPDATE notes SET confidence = min(confidence, 0.75) WHERE entry IN (SELECT entry FROM revisions)",
         "DELETE FROM notes WHERE kind = 'request'",
         "DELETE FROM links WHERE relation = 'amends'",
     ),

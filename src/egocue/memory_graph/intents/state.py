@@ -58,11 +58,6 @@ class IntentState:
         return Note(r.id, r.entry, r.time, r.text, "request", 1.0, self.condition.things, r.reason, r.goal)
 
     @property
-    def as_asked(self) -> Note:
-        """With the things that its words named, for which an "it" in the goal may stand."""
-        return replace(self.note, triggers=self.request.condition.things)
-
-    @property
     def goal(self) -> str:
         return f"not to {self.request.goal}" if self.note.is_negated else self.request.goal or self.request.text
 

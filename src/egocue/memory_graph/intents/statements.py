@@ -26,9 +26,11 @@ _FAMILIES = {
 }
 """Acts of the intent reader, and the kinds of the note reader that answer to them."""
 
+_TOKEN = re.compile(r"\w+(?:['.:/-]\w+)*|[^\w\s,]")
 _TIME_WORD = re.compile(
     rf"\d[\d:./-]*(?:[ap]\.?m?\.?|st|nd|rd|th|ish|h\d*)?|(?:{NUMBER_WORD})(?:-\w+)?|{WEEKDAY}|(?!may|march)(?:{MONTH})"
-    r"|[ap]\.?m\.?|o'?clock|today|tonight|tomorrow|noon|midnight|every|each|daily|half|quarter|next"
+    r"|[ap]\.?m\.?|o'?clock|today|tonight|tomorrow|noon|midnight|every|each|half|quarter|next"
+    r"|(?:semi|bi|half)?-?(?:hour|dai|night|week|fortnight|month|quarter|year|annual)ly"
     r"|(?:morning|afternoon|evening|night|weekday|weekend|min|minute|hour|day|week|month|year)s?"
 )
 _JOINING_WORD = re.compile(r"at|on|in|the|of|this|other|past|and|a|an")
@@ -50,6 +52,8 @@ def read_statement(
     """The act is read too, unless it is given."""
     told = entry.source == "told"
     act = act or _act(reading, note_reading, told)
+    if told and act in ("none", "move") and _is_bare_time(text):
+        return Statement(key, entry.id, entry.time, text, told, "move", when=text)
     if act in ("none", "yes", "no"):
         return Statement(key, entry.id, entry.time, text, told, act)
 
@@ -66,6 +70,8 @@ def read_statement(
         times = marked("time", FAINT_TIME)
         events = [] if times else marked("event", FAINT_SIGN if marked("trigger") else FAINT_TIME)
     goal = [span for span, _ in reading.spans["goal"][:1]] if act == "request" else []
+    if goal and not (times or events) and _is_bare_time(text[goal[0][1] :]):
+        times = [(goal[0][1], len(text))]
     times = _merged([_widened(text, span, [*events, *goal]) for span in _apart(times, events, wholly=True)])
     between = text[min(times[0][1], events[0][1]) : max(times[-1][0], events[-1][0])] if times and events else ""
     return Statement(
@@ -73,7 +79,7 @@ def read_statement(
         goal="".join(_without(text, span, [*times, *events]) for span in goal),
         reason="".join(words(marked("reason")[:1])) if goal else "",
         reference=" ".join(words(marked("reference", FAINT_TIME))),
-        when=" ".join(words(times)),
+        when=" ".join(words(times)).strip(" ,."),
         signs=_signs(text, events, reading) if act != "snooze" or marked("event") else (),
         provisos=words(_apart(provisos, events)),
         always=reading.kinds["always"] > LIKELY and bool(events),
@@ -90,6 +96,13 @@ def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
         if own + SECOND_OPINION * (other - own) > LIKELY:
             return max(acts, key=odds.__getitem__)
     return "none"
+
+
+def _is_bare_time(text: str) -> bool:
+    words = _TOKEN.findall(without_shorthand(text).strip(" .!"))
+    return any(map(_TIME_WORD.fullmatch, words)) and all(
+        _TIME_WORD.fullmatch(w) or _JOINING_WORD.fullmatch(w) for w in words
+    )
 
 
 def _signs(text: str, events: Sequence[Span], reading: Reading) -> tuple[Sign, ...]:
@@ -117,7 +130,7 @@ def _apart(spans: Sequence[Span], others: Sequence[Span], *, wholly: bool = Fals
 def _widened(text: str, span: Span, claimed: Sequence[Span]) -> Span:
     """Takes in the words of time beside a span, as "at five" must not lose its "thirty" or its "tomorrow"."""
     start, end = span
-    tokens = [(word.span(), without_shorthand(word[0])) for word in re.finditer(r"\w+(?:['.:/-]\w+)*|[^\w\s,]", text)]
+    tokens = [(word.span(), without_shorthand(word[0])) for word in _TOKEN.finditer(text)]
     before, after = [t for t in tokens if t[0][1] <= start][::-1], [t for t in tokens if t[0][0] >= end]
     for side in (before, after):
         for (first, last), word in side:

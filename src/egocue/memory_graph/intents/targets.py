@@ -80,7 +80,7 @@ class Finder:
         """The pending intents that ask for what this request does."""
         goal = _keys(statement.goal)
         alike = [state for state in standing.values() if not state.outcome and _overlap(goal, state) >= SAME_GOAL]
-        twins = [state for state in alike if state.request.text.casefold() == statement.text.casefold()]
+        twins = [state for state in alike if state.request.goal.casefold() == statement.goal.casefold()]
         # A word of its own in each goal makes them two errands: "call Bob", "call Rob".
         alike = [state for state in alike if goal <= (own := _keys(state.request.goal)) or own <= goal][-COMPARED:]
         if twins or not alike:
@@ -121,14 +121,21 @@ class Finder:
         least = max([FITS, *(chance - FITS_BETTER for chance, _ in chances)])
         fits = [state for chance, state in chances if chance >= least]
         fits = [one for one in fits if not any(shared[one.request.id] < shared[other.request.id] for other in fits)]
+        # Failing the words that name it, any other word may tell two apart.
+        hinted = {state.request.id: _keys(statement.text) & _keys(state.request.goal) for state in fits}
+        fits = [one for one in fits if not any(hinted[one.request.id] < keys for keys in hinted.values())]
         return [state for state in fits if not state.outcome] or fits
 
 
 def _is_open_to(state: IntentState, statement: Statement) -> bool:
     if state.outcome is None:
         return state.request.id != statement.id
-    lately = statement.time - (state.finished or state.since) < REOPENS
-    return statement.told and state.may_reopen and lately and statement.act not in ("restrict", "widen")
+    lately = statement.time - max(state.finished or state.since, state.worded) < REOPENS
+    # Words that end what has just ended must find it, or they would end the next most like it.
+    return lately and (
+        statement.act in ("cancel", "done")
+        or (statement.told and state.may_reopen and statement.act in ("move", "snooze"))
+    )
 
 
 def _in_focus(statement: Statement, states: Sequence[IntentState]) -> list[IntentState]:

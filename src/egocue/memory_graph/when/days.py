@@ -134,7 +134,7 @@ def _read_weekday(words: Words, when: When) -> None:
     when.weekdays = weekdays_in(words.left)
     if weekend and when.weekdays == (5, 6) and when.unit == "weeks" and when.every > 1:
         when.weekdays = (5,)
-    if words.take(r"(?:the )?week after next") or (when.weekdays and words.take("after next")):
+    if words.take(r"(?:the )?week after next") or (when.weekdays and words.take(f"after next(?! {WEEKDAY})")):
         when.week = 2
     elif words.take(rf"{_NEXT} week(?:end)?") or (when.weekdays and words.take(f"{_NEXT}|week")):
         when.week = 1

@@ -226,7 +226,7 @@ class Controller:
             path=(f"the request [{own}] is due: {cause}", *(f"[{own}] is amended by [{key}]" for key in cited[1:])),
             commonness=memory.commonness(match.seen, context.now) if match.seen and match.score < 1 else 0.0,
             in_view_since_said=lingers,
-            occasion=Occasion(state.id, state.key, time, after, action, asks_leave),
+            occasion=Occasion(state.id, state.key, time, state.request.condition.things, after, action, asks_leave),
         )
 
 

@@ -1,14 +1,17 @@
 """Puts an intent's condition into words."""
 
 import calendar
+import re
 from datetime import datetime, tzinfo
 
 from egocue.core.clocks import LAST, Clock, instant
 from egocue.core.intents import Condition, Intent, Sign
+from egocue.core.relative_days import WEEKDAYS
 from egocue.memory_graph.intents.state import IntentState
 from egocue.policies.grammar import to_second_person, uncapitalised
 from egocue.policies.wording import definite
 
+_WEEKDAY = re.compile("|".join(WEEKDAYS))
 _PLACES = {1: "first", 2: "second", 3: "third", 4: "fourth", LAST: "last"}
 
 
@@ -36,14 +39,16 @@ def described(condition: Condition, zone: tzinfo) -> str:
     signs = " or ".join(dict.fromkeys(map(_sign, condition.signs)))
     clocks = " and ".join(_clock(clock, zone) for clock in condition.clocks)
     main = f"{signs}, or else {clocks}" if signs and clocks else signs or clocks
-    limits = [window.wording for window in condition.windows] + [condition.again] * bool(condition.again and not clocks)
+    limits = [_WEEKDAY.sub(lambda day: day[0].title(), window.wording) for window in condition.windows] + [
+        condition.again
+    ] * bool(condition.again and not clocks)
     provisos = "".join(f", but only {_own_words(proviso).removeprefix('only ')}" for proviso in condition.provisos)
     return main and main + (f" ({', '.join(limits)})" if limits else "") + provisos
 
 
 def moment(time: datetime, zone: tzinfo) -> str:
     local = time.astimezone(zone)
-    return f"{local:%A} {local.day} {local:%B %Y} at {_hour(local)}"
+    return f"{local:%A} {local.day} {local:%B %Y} at {local:%H:%M}"
 
 
 def _sign(sign: Sign) -> str:
@@ -62,7 +67,7 @@ def _clock(clock: Clock, zone: tzinfo) -> str:
         return f"on {moment(start, zone)}"
     if clock.unit in ("minutes", "hours"):
         return f"{_recurrence(clock)} from {moment(start, zone)}"
-    return f"{_recurrence(clock)} at {_hour(clock.first)}"
+    return f"{_recurrence(clock)} at {clock.first:%H:%M}"
 
 
 def _recurrence(clock: Clock) -> str:
@@ -75,7 +80,3 @@ def _recurrence(clock: Clock) -> str:
         return f"every {days}" if clock.every == 1 else f"{every} on {days}"
     day = clock.monthday or clock.first.day
     return every + {"months": f" on day {day}", "years": f" on {day} {clock.first:%B}"}.get(clock.unit, "")
-
-
-def _hour(local: datetime) -> str:
-    return f"{local:%H:%M}"

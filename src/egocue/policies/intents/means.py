@@ -36,11 +36,11 @@ def _doing_the_goal(state: IntentState, judge: Judge, context: Context) -> str |
     goal = state.request.goal
     if same := next((name for name, does in offered.items() if _gist(does) == _gist(goal)), None):
         return same
-    wanted, *vectors = context.memory.phrases.vectors([goal, *offered.values()])
-    near = [name for name, vector in zip(offered, vectors, strict=True) if wanted @ vector >= ALIKE]
+    wanted, asked, *vectors = context.memory.phrases.vectors([goal, state.request.text, *offered.values()])
+    near = {name: vector for name, vector in zip(offered, vectors, strict=True) if wanted @ vector >= ALIKE}
     odds = judge.odds((premise("", state.request.condition.things, goal), offered[name]) for name in near)
-    chance, best = max(((row["did"], name) for row, name in zip(odds, near, strict=True)), default=(0.0, ""))
-    return best if chance >= DID else None
+    fitting = [name for name, row in zip(near, odds, strict=True) if row["did"] >= DID]
+    return max(fitting, key=lambda name: float(asked @ near[name]), default=None)
 
 
 def _gist(words: str) -> list[str]:
