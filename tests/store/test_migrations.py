@@ -41,7 +41,14 @@ def test_format_1_opens_whole(upgraded):
 
 def test_its_reminders_work_as_they_did(upgraded):
     assert not said_at(upgraded, "2026-06-01 08:00")
-    sights = ["use coffee machine", "move the bike", "fill the watering can", "open oven", "put on helmet", "lift kettle"]
+    sights = [
+        "use coffee machine",
+        "move the bike",
+        "fill the watering can",
+        "open oven",
+        "put on helmet",
+        "lift kettle",
+    ]
     spoken = [bool(see(upgraded, text, f"2026-06-01 09:0{n}").hint) for n, text in enumerate(sights)]
     assert spoken == [False, False, False, False, True, True]
     assert see(upgraded, "open oven", "2026-06-06 09:00").hint.text == "Remember to clean the racks."

@@ -121,7 +121,7 @@ class Assistant:
                 return decision
             case Utterance():
                 understood, rulings = self._hear(event.text, context)
-                hint = self._decider.reply(understood, context, t)
+                hint = self._decider.reply(understood, rulings, context, t)
                 return Decision(context.now, "the wearer spoke", hint, understood=understood, rulings=rulings)
             case Report():
                 return self._decider.decide(Report(clean_text(event.text, "The report")), context, t)
@@ -150,14 +150,14 @@ class Assistant:
         With no source there is only the clock: for the `duration`, or else in real time and without end.
         """
         began = self._utc(start)
-        if duration is not None and not duration >= 0:
+        if duration is not None and not 0 <= duration < math.inf:
             raise InputError(f"The duration must be 0 seconds or more, not {duration}")
-        if source is None:
-            moments = drivers.with_ticks(iter(()), math.inf if duration is None else duration)
+        if source is None and (realtime or duration is None):
+            moments = drivers.wall_clock(duration)
         else:
-            moments = drivers.with_ticks(drivers.source_moments(source, began, self.watcher, self._progress), duration)
-        if realtime or (source is None and duration is None):
-            moments = drivers.at_source_pace(moments)
+            shown = iter(()) if source is None else drivers.source_moments(source, began, self.watcher, self._progress)
+            moments = drivers.with_ticks(shown, duration)
+            moments = drivers.at_source_pace(moments) if realtime else moments
         hints = []
         for turn in drivers.drive(self.step, moments, began, speak, self.actions):
             if decision := turn.decision:

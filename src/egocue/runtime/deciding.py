@@ -46,13 +46,18 @@ class Decider:
         hint = self._commit(chosen.candidate, _trace(observation, chosen, judged), context, t)
         return Decision(context.now, chosen.reason, hint, held, chosen=chosen.candidate, rulings=rulings)
 
-    def reply(self, understood: Understanding, context: Context, t: float) -> Hint | None:
+    def reply(self, understood: Understanding, rulings: Sequence[Ruling], context: Context, t: float) -> Hint | None:
         """A reply goes to the wearer at once, past the filter and the gate, and however busy they are."""
         if not (question := self.controller.question(understood)):
             return None
         hint_id = short_id("h", understood.id, len(context.log.about(understood.id)))
         text, trace = _spoken(question), ("Reply: the wearer's words left a question open",)
-        hint = Hint(hint_id, context.now, "intent", text, (understood.id,), understood.id, trace, t, is_question=True)
+        # The question may quote these intents, so it must go when they are forgotten.
+        quoted = [
+            context.memory.book.named(ruling.intent).request.entry for ruling in rulings if ruling.choice == "ask"
+        ]
+        evidence = tuple(dict.fromkeys([understood.id, *quoted]))[: limits.HINT_EVIDENCE]
+        hint = Hint(hint_id, context.now, "intent", text, evidence, understood.id, trace, t, is_question=True)
         context.log.add([hint])
         return hint
 

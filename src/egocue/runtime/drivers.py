@@ -1,6 +1,5 @@
 """Plays a file as timed events. Only drivers read a clock or deliver; every decision is `Assistant.step`'s."""
 
-import itertools
 import logging
 import math
 import re
@@ -69,7 +68,15 @@ def with_ticks(moments: Iterator[Moment], duration: float | None) -> Iterator[Mo
         if moment.perceive:
             yield moment
     if duration is not None:
-        yield from (_of(t, Tick()) for t in itertools.takewhile(lambda t: t <= duration, itertools.count(second)))
+        yield from (_of(t, Tick()) for t in range(second, math.floor(duration) + 1))
+
+
+def wall_clock(duration: float | None) -> Iterator[Moment]:
+    """A tick each second. It follows the time of day, which unlike a monotonic clock runs on while a laptop sleeps."""
+    began = time.time()
+    while (t := max(0, math.floor(time.time() - began))) <= (math.inf if duration is None else duration):
+        yield _of(t, Tick())
+        time.sleep(1 - (time.time() - began) % 1)
 
 
 def at_source_pace(moments: Iterator[Moment]) -> Iterator[Moment]:

@@ -1,9 +1,9 @@
 from datetime import datetime
 
 import pytest
-from support import DESCALE, said_at, see, statuses, write_lines
+from support import DESCALE, said_at, see, statuses, take, write_lines
 
-from egocue import EgocueError
+from egocue import EgocueError, Utterance
 
 
 @pytest.fixture
@@ -43,6 +43,12 @@ def test_it_asks_when_two_fit_and_takes_the_answer_after_a_restart(calls, open_a
     answer = open_assistant().tell("the dentist one", "2026-05-04 10:01")
     assert statuses(calls) == ["pending", "closed"]
     assert calls.intents()[1].evidence[1:] == (asked.id, answer.id)
+
+
+def test_a_question_is_forgotten_with_the_request_that_it_quotes(calls):
+    assert "dentist" in take(calls, Utterance("Cancel the call."), "2026-05-04 10:00").hint.text
+    calls.forget(*calls.intents()[1].evidence)
+    assert not any(b"dentist" in path.read_bytes() for path in calls.home.iterdir())
 
 
 def test_ending_it_twice_does_not_end_its_neighbour(calls):

@@ -187,7 +187,7 @@ class Controller:
             cause = state.owed.detail if state.owed.act == "due" else "thing"
             awaited = (agenda.standing.get(sign.after) for sign in state.condition.signs if cause == "after")
             # It was only reminded of, so the wearer has yet to do it.
-            after = next((other.goal for other in awaited if other and other.outcome == "delivered"), "")
+            after = next((other for other in awaited if other and other.outcome == "delivered"), None)
             time = state.owed.until if cause == "clock" and not state.condition.provisos else None
             yield self._candidate(state, Match(1.0, "", ""), _CAUSES[cause], context, time, after)
 
@@ -211,22 +211,35 @@ class Controller:
         cause: str,
         context: Context,
         time: datetime | None = None,
-        after: str = "",
+        after: IntentState | None = None,
         *,
         lingers: bool = False,
     ) -> Candidate:
         memory, (own, *later) = context.memory, state.evidence
-        cited = [own, *later[::-1]][: limits.HINT_EVIDENCE]
+        cited = list(dict.fromkeys([own, *([after.request.entry] if after else []), *later[::-1]]))[
+            : limits.HINT_EVIDENCE
+        ]
         action, asks_leave = choose_action(state, self._judge_of(context), context)
         return Candidate(
             note=state.note,
             score=round(match.score, 3),
             seen=match.seen,
             evidence=tuple(entry for key in cited if (entry := memory.entry(key))),
-            path=(f"the request [{own}] is due: {cause}", *(f"[{own}] is amended by [{key}]" for key in cited[1:])),
+            path=(
+                f"the request [{own}] is due: {cause}",
+                *(f"[{own}] is amended by [{key}]" for key in cited if key in later),
+            ),
             commonness=memory.commonness(match.seen, context.now) if match.seen and match.score < 1 else 0.0,
             in_view_since_said=lingers,
-            occasion=Occasion(state.id, state.key, time, state.request.condition.things, after, action, asks_leave),
+            occasion=Occasion(
+                state.id,
+                state.key,
+                time,
+                state.request.condition.things,
+                after.goal if after else "",
+                action,
+                asks_leave,
+            ),
         )
 
 
