@@ -174,6 +174,14 @@ def epoch(threads: list[Thread], stories: list[Story], strangers: Strangers, rng
 
     pairs = [pair for pair in references(threads) if rng.random() < 0.67] + strangers.pairs(700, rng)
     pairs += [Pair("other" if r == "unrelated" else "this", story.first.text, note.text) for story, r, note in later]
+    # Most of what a diary holds bears on no request, however much it sounds like an ending.
+    endings = [note for note in others if note.kind == "ending"]
+    unrelated = (
+        rng.sample(endings, 350) + rng.sample(others, 250) + rng.sample([n for n in others if len(n.text) > 170], 60)
+    )
+    for note in unrelated:
+        request = rng.choice([_text(rng.choice(requests)), rng.choice(asked).first.text])
+        pairs += [Pair("other", request, note.text)] if len(roots(request) & roots(note.text)) < 2 else []
     pairs += verdicts(threads) + _made_verdicts(requests, rng) + strangers.verdicts(1100, rng)
     # The wearer's own account of an event closes a request only if it is the goal.
     told = [(t, verdict, event) for t in requests for verdict, event in t.events if event.startswith("I ")]

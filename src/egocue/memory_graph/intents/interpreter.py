@@ -5,18 +5,19 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import cast
 
-from egocue.core.intents import Condition, Request, Revision, Statement, WordAct
+from egocue.core.intents import Condition, Request, Revision, Sign, Statement, WordAct
 from egocue.core.memories import short_id
 from egocue.core.progress import Progress, in_batches, silent
+from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.intents.book import Book
 from egocue.memory_graph.intents.conditions import ASK_WHEN, Reader
 from egocue.memory_graph.intents.state import IntentState
-from egocue.memory_graph.intents.targets import Finder
+from egocue.memory_graph.intents.targets import TERSE, Finder
 from egocue.memory_graph.when.parts import UnclearTimeError
+from egocue.models.thesaurus import roots
 
 ANSWER_WAIT = timedelta(minutes=10)
 """How long a question about a choice, or for leave to act, stays open."""
-SHORT_ANSWER = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +108,7 @@ class Interpreter:
         for question in (s for s in self._loose_ends if s.options and s.entry != statement.entry):
             self.changes.tied.append(question.id)
             options = [standing[key] for key in question.options if key in standing]
-            is_short = len(statement.text.split()) <= SHORT_ANSWER and statement.act != "request"
+            is_short = len(statement.text.split()) <= TERSE and statement.act != "request"
             in_time = timedelta() <= now - question.time <= ANSWER_WAIT
             if not (options and in_time and (is_short or statement.act == question.act)):
                 continue
@@ -146,6 +147,7 @@ class Interpreter:
         revision = _revision_of(statement, state, cast(WordAct, act))
         if act in ("move", "widen"):
             others = {key: other for key, other in self._book.standing(statement.time).items() if other != state}
+            statement = _without_old_signs(statement, state)
             if statement.provisos and not (statement.signs or statement.when):
                 return replace(revision, condition=reader.condition(statement))
             return replace(revision, condition=reader.condition(self._with_awaited(statement, others), state))
@@ -165,6 +167,18 @@ class Interpreter:
 def _revision_of(statement: Statement, state: IntentState, act: WordAct) -> Revision:
     key = short_id("r", statement.id, state.request.id, act)
     return Revision(key, state.request.id, statement.time, act, statement.entry or None)
+
+
+def _without_old_signs(statement: Statement, state: IntentState) -> Statement:
+    """ "Not the bike, the helmet" names both, and means the one that is new. Nor is the goal its own sign."""
+    old = {main_thing(thing) or thing.lower() for thing in state.condition.things}
+
+    def new_part(sign: Sign) -> Sign:
+        return replace(sign, things=tuple(t for t in sign.things if (main_thing(t) or t.lower()) not in old))
+
+    signs = [sign for sign in statement.signs if not roots(sign.words) - roots("before") <= roots(state.request.goal)]
+    changed = [new_part(sign) for sign in signs if new_part(sign).things or not sign.things]
+    return replace(statement, signs=tuple(changed or signs or statement.signs))
 
 
 def _is_delay(statement: Statement) -> bool:

@@ -12,12 +12,15 @@ from egocue.memory_graph.triggers import choose_triggers
 from egocue.memory_graph.when.spelling import MONTH, NUMBER_WORD, WEEKDAY, without_shorthand
 from egocue.models.reader import Reading
 from egocue.models.spans import SIGNS, Span
+from egocue.models.thesaurus import content_words
 
 WORTH_READING = 0.1
 """The least chance, by the note reader, that a passage of a history bears on a request."""
 SECOND_OPINION = 0.3
 """The note reader's share in the act. It has met more of what is no request."""
 LIKELY, FAINT_SIGN, FAINT_TIME = 0.5, -3.0, -1.5
+UNRANKED = -3.0
+"""The log-odds that stand in for those of a span which a reader did not list."""
 
 _FAMILIES = {
     "request": (("request",), ("request",)),
@@ -80,7 +83,9 @@ def read_statement(
         reason="".join(words(marked("reason")[:1])) if goal else "",
         reference=" ".join(words(marked("reference", FAINT_TIME))),
         when=" ".join(words(times)).strip(" ,."),
-        signs=_signs(text, events, reading) if act != "snooze" or marked("event") else (),
+        signs=_signs(text, events, _with_second_opinion(reading, note_reading))
+        if act != "snooze" or marked("event")
+        else (),
         provisos=words(_apart(provisos, events)),
         always=reading.kinds["always"] > LIKELY and bool(events),
         either=bool(re.fullmatch(r"\W*or(?: else| failing that)?\W*", between)) or "whichever" in text.lower(),
@@ -105,9 +110,23 @@ def _is_bare_time(text: str) -> bool:
     )
 
 
+def _with_second_opinion(reading: Reading, note_reading: Reading) -> Reading:
+    """Both readers have learnt what thing a text is about, from different examples, so their mean is taken."""
+    own, other = dict(reading.spans["trigger"]), dict(note_reading.spans["trigger"])
+    odds = {span: (own.get(span, UNRANKED) + other.get(span, UNRANKED)) / 2 for span in own | other}
+    triggers: list[tuple[Span, float]] = []
+    for span in sorted(odds, key=odds.__getitem__, reverse=True):
+        triggers += [(span, odds[span])] if _apart([span], [taken for taken, _ in triggers]) else []
+    things = {
+        thing: (reading.things.get(thing, 0.0) + note_reading.things.get(thing, 0.0)) / 2
+        for thing in reading.things | note_reading.things
+    }
+    return Reading(reading.kinds, {"trigger": triggers}, things)
+
+
 def _signs(text: str, events: Sequence[Span], reading: Reading) -> tuple[Sign, ...]:
     kind = cast(SignKind, max(SIGNS, key=reading.kinds.__getitem__))
-    things = () if kind == "news" else choose_triggers(text, reading, "request")
+    things = () if kind == "news" else tuple(filter(content_words, choose_triggers(text, reading, "request")))
     signs = []
     for start, end in events:
         words = text[start:end]
@@ -117,7 +136,7 @@ def _signs(text: str, events: Sequence[Span], reading: Reading) -> tuple[Sign, .
         if kind != "news" and len(events) > 1 and not own and (main := main_thing(words)):
             own = [main[0]]
         signs.append(Sign(kind, words, tuple(dict.fromkeys([*own, *others]))))
-    return tuple(signs)
+    return tuple(sign for sign in signs if sign.things) or tuple(signs)
 
 
 def _apart(spans: Sequence[Span], others: Sequence[Span], *, wholly: bool = False) -> list[Span]:

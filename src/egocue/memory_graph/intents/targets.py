@@ -24,6 +24,7 @@ SHARED_WORD = 0.1
 FITS, FITS_BETTER, SAME_GOAL = 0.5, 0.3, 0.6
 IN_FOCUS = timedelta(minutes=10)
 """For this long, "that" means the intent last spoken of, by either side."""
+TERSE = 8
 REOPENS = timedelta(days=1)
 
 _ABOUT_REMINDING = roots("remind reminder one thing please cancel about")
@@ -50,7 +51,9 @@ class Finder:
                 return Targets([state for state in states if not state.outcome])
             named = frozenset()
         fits = self._fits(statement, named, states)
-        if not (fits or named):
+        # Only a few words, such as "did that", can be about an intent and name nothing of it.
+        is_terse = len(statement.text.split()) <= TERSE
+        if not (fits or named) and (is_terse or (statement.told and statement.act != "done")):
             fits = _in_focus(statement, states)
             if fits and not any(state.condition.has_occasion for state in fits):
                 return Targets(fits)
