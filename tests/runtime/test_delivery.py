@@ -135,3 +135,18 @@ def test_a_faulty_action_is_refused(tmp_path, action, cause):
     (tmp_path / "s.toml").write_text(action)
     with pytest.raises(EgocueError, match=cause):
         Settings.load(tmp_path / "s.toml")
+
+
+def test_a_late_receipt_does_not_close_a_new_time(waiting):
+    hint = waiting.step(Tick(), DUE).hint
+    waiting.edit_intent(waiting.intents()[0].id, when="at 9pm", at="2026-05-04 18:00:05")
+    waiting.step(Receipt(hint.id), "2026-05-04 18:00:10")
+    assert said_at(waiting, "2026-05-04 21:00")
+
+
+def test_a_refusal_is_not_asked_about_again_while_the_thing_is_in_view(assistant):
+    assistant.tell("When I see the gate, remind me to turn on the porch light.", "2026-05-04")
+    assistant.actions["on"] = Action(pytest.fail, "turn on the porch light", risky=True)
+    assert see(assistant, "open the gate", DUE).hint.is_question
+    assistant.tell("No.", "2026-05-04 18:00:05")
+    assert not see(assistant, "hold the gate", "2026-05-04 18:00:20").hint

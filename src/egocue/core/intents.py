@@ -10,7 +10,9 @@ from egocue.core.memories import Schedule
 SignKind = Literal["thing", "action", "news"]
 Status = Literal["pending", "done", "closed"]
 Outcome = Literal["delivered", "seen done", "said done", "cancelled", "missed", "expired"]
-WordAct = Literal["repeat", "move", "restrict", "widen", "snooze", "reword", "cancel", "done", "allow", "refuse"]
+WordAct = Literal[
+    "repeat", "move", "restrict", "widen", "snooze", "unclear", "reword", "cancel", "done", "allow", "refuse"
+]
 ControllerAct = Literal["due", "met", "asked", "delivered", "seen", "lapsed", "missed", "expired"]
 
 
@@ -83,6 +85,8 @@ class Revision:
     until: datetime | None = None
     """The end of a snooze, or the last moment of the occasion that was dealt with."""
     detail: str = ""
+    """A new goal, the act whose time was unclear, the cause of falling due, a proviso's key, or an action's name."""
+    told: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -213,8 +213,7 @@ class Assistant:
 
     def cancel_intent(self, intent_id: str, at: Time | None = None) -> Intent:
         """One that is no longer pending stays as it is."""
-        if not (state := self.memory.book.named(intent_id)).outcome:
-            self.memory.clerk.cancel(state, self._utc(at))
+        self.memory.clerk.cancel(self.memory.book.named(intent_id), self._utc(at))
         return as_intent(self.memory.book.named(intent_id), self.zone)
 
     def facts(self, as_of: Time | None = None) -> list[Fact]:

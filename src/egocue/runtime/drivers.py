@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -117,7 +118,8 @@ def drive(
                 try:
                     delivered = _deliver(hint, speak, actions)
                 finally:
-                    step(Receipt(hint.id, delivered), start + timedelta(seconds=clock), clock)
+                    with suppress(InputError):  # Another process has forgotten the hint meanwhile.
+                        step(Receipt(hint.id, delivered), start + timedelta(seconds=clock), clock)
                 if not hint.is_spoken:
                     decision = replace(decision, hint=replace(hint, status="delivered" if delivered else "failed"))
             yield Turn(clock, event, decision, thinking)

@@ -24,7 +24,7 @@ class Intents:
                 ((r.id, r.entry, seconds(r.time), r.text, r.goal, r.reason, _json(r), r.told) for r in requests),
             )
             self._db.write_many(
-                "INSERT OR IGNORE INTO revisions SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 FROM requests "
+                "INSERT OR IGNORE INTO revisions SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9 FROM requests "
                 "WHERE id = ?2 AND (?5 IS NULL OR EXISTS (SELECT 1 FROM entries WHERE id = ?5))",
                 map(_revision_row, revisions),
             )
@@ -61,10 +61,12 @@ def _json(item: Request | Revision) -> str:
 
 
 def _revision_row(r: Revision) -> Row:
-    return r.id, r.request, seconds(r.time), r.act, r.entry, _json(r), r.until and seconds(r.until), r.detail
+    return r.id, r.request, seconds(r.time), r.act, r.entry, _json(r), r.until and seconds(r.until), r.detail, r.told
 
 
 def _revision(row: Row) -> Revision:
-    _, key, request, time, act, entry, condition, until, detail = row
+    _, key, request, time, act, entry, condition, until, detail, told = row
     until = None if until is None else moment(until)
-    return Revision(key, request, moment(time), act, entry, _CONDITION.validate_json(condition), until, detail)
+    return Revision(
+        key, request, moment(time), act, entry, _CONDITION.validate_json(condition), until, detail, bool(told)
+    )

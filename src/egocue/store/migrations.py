@@ -109,7 +109,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             entry TEXT REFERENCES entries (id) ON DELETE CASCADE,
             condition TEXT NOT NULL DEFAULT '{}',  -- JSON
             until REAL,
-            detail TEXT NOT NULL DEFAULT ''
+            detail TEXT NOT NULL DEFAULT '',
+            told INTEGER NOT NULL DEFAULT 0
         )""",
         "CREATE INDEX revisions_by_request ON revisions (request)",
         "CREATE INDEX revisions_by_entry ON revisions (entry) WHERE entry IS NOT NULL",

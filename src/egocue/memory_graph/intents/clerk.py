@@ -81,7 +81,9 @@ class Clerk:
         self.file(interpreter.changes)
 
     def cancel(self, state: IntentState, now: datetime) -> None:
-        self._book.record([Revision(_new_id(), state.request.id, max(now, state.worded), "cancel")])
+        # Words dated after now may have closed it, and yet it could fire before them.
+        if not (state.outcome and self._book.standing(now).get(state.request.id, state).outcome):
+            self._book.record([Revision(_new_id(), state.request.id, max(now, state.worded), "cancel")])
 
     def interpreter(self) -> Interpreter:
         finder = Finder(self._models, self._phrases)

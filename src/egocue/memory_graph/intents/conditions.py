@@ -17,6 +17,7 @@ from egocue.memory_graph.when.schedules import read_schedule
 from egocue.memory_graph.when.spelling import plain
 
 ASK_WHEN = "When should I remind you?"
+STILL_ASKED = timedelta(hours=12)
 
 _MEALS = {"breakfast": (7, 10), "lunch": (12, 14), "dinner|supper": (18, 21), "bed": (22, 23)}
 """A camera may miss a meal, so the clock stands in: at the first hour for "before" it, and otherwise at the second."""
@@ -26,6 +27,7 @@ _LIMIT = re.compile(
     r"|from [\d:. ]+(?:[ap]m )?to)\b.*"
 )
 _FROM_THEN_ON = re.compile(r"\b(?:after|from|starting|onwards?|not (?:until|till?|before))\b")
+_ONE_ROUND = re.compile(r"\b(?:skip|next (?:time|one)|this time|just this once)\b", re.IGNORECASE)
 _UP_TO_THEN = re.compile(r"^(?:only )?(?:until|till?|before|up to)\b")
 
 
@@ -38,19 +40,18 @@ class Reader:
 
     def condition(self, statement: Statement, old: IntentState | None = None) -> Condition:
         """What a request sets, or what a move or a widening adds to the `old` intent."""
-        signs, provisos, words = statement.signs, statement.provisos, plain(statement.when)
-        if provisos and not (signs or words or old):
-            signs, provisos = (Sign("news", provisos[0]),), provisos[1:]
-        found = Condition(signs, provisos=provisos, again="every time" if statement.always else "")
+        found, words = events_of(statement), plain(statement.when)
+        signs = found.signs
         when = self._when(words, statement.time)
         if words and not when:
             raise UnclearTimeError(f'I cannot tell when "{statement.when}" is. {ASK_WHEN}')
         is_deadline = statement.either or words.startswith("by ")
-        keeps_sign = old and old.condition.signs and not (when.hours or when.offset is not None or signs)
-        if words and (signs or keeps_sign) and not is_deadline:
-            window = self._window(words, statement.time)
-            found = replace(found, windows=(window,), again="every day" if when.every else found.again)
-            found = replace(found, again="every time") if statement.always and not when.every else found
+        is_a_day = not (when.hours or when.offset is not None)
+        kept = old.condition if old and not signs and (is_a_day or old.unclear == "request") else Condition()
+        if words and (signs or kept.signs) and not is_deadline:
+            again = "every time" if statement.always and not when.every else "every day" if when.every else kept.again
+            found = replace(found, windows=(self._window(words, statement.time),), again=again)
+            found = replace(found, signs=kept.signs) if kept.signs and statement.act == "move" else found
         elif words:
             found = self._with_clocks(found, words, statement, old)
         return found if found.clocks else self._with_meal_times(found, statement.time)
@@ -59,30 +60,37 @@ class Reader:
         windows = (self._window(plain(statement.when), statement.time),) if statement.when else ()
         return Condition(windows=windows, provisos=(*statement.provisos, *(sign.words for sign in statement.signs)))
 
-    def day_off(self, statement: Statement) -> Condition | None:
-        """The day that "not tomorrow" takes out of a recurrence."""
-        when = self._when(statement.when, statement.time)
+    def days_off(self, statement: Statement, old: IntentState) -> Condition | None:
+        """What "not tomorrow" or "stop from Friday" takes out of a recurrence. None where all of it is cancelled."""
+        when, today = self._when(statement.when, statement.time), self._today(statement.time)
         if when.every or not (when.has_day or when.part):
-            return None
-        today = self._today(statement.time)
-        if when.week is not None and not when.weekdays:
-            first = today + timedelta(7 * when.week - today.weekday())
-            last = first + timedelta(6)
+            if not _ONE_ROUND.search(statement.text):
+                return None
+            spans = [(day := self._today(old.due) if old.due and not old.owed else today, day)]
+        elif _FROM_THEN_ON.search(words := plain(statement.when)):
+            last = self._dates(when, today)[0] - timedelta(0 if words.startswith("after") else 1)
+            return Condition(windows=(Schedule(f"until {_date(last)}", last_day=last.isoformat()),))
+        elif _UP_TO_THEN.match(words):
+            spans = [(today, self._dates(when, today)[0] - timedelta(1))]
         else:
-            first = last = day_of(when, today) or today
-        wording = f"not on {_date(first)}" if first == last else f"not in the week of {_date(first)}"
-        return Condition(windows=(Schedule(wording, (), (), first.isoformat(), last.isoformat(), exempt=True),))
+            each = [replace(when, weekdays=(day,)) for day in when.weekdays] or [when]
+            spans = [self._dates(one, today) for one in each]
+        return Condition(windows=tuple(_left_out(*span) for span in spans))
 
     def end_of_snooze(self, statement: Statement, old: IntentState) -> datetime:
         now = statement.time
-        when = self._when(statement.when, now)
+        when = self._completed(self._when(statement.when, now), old, now)
         if not when or (when.doubt and not re.search(r"\d", when.doubt)):
             if old.due and old.due > now and not (old.owed or old.snoozed or _just_said(old, now)):
                 raise UnclearTimeError("Until when should I put it off?")
             when = When()
         if not when:
             return now + timedelta(minutes=self.settings.snooze_minutes)
-        if when.offset is not None and not re.match(r"(?i)in\b", statement.when) and not _just_said(old, now):
+        if (
+            when.offset is not None
+            and not re.match(r"(?i)in\b", statement.when)
+            and not (old.owed or _just_said(old, now))
+        ):
             now = max(now, old.due or now)
         return instant(clocks_for(replace(when, every=0), now, self.zone, self.settings.usual_hour)[0].first, self.zone)
 
@@ -91,12 +99,22 @@ class Reader:
         limit = _LIMIT.search(words)
         if limit and self._when(words[: limit.start()], now).every:
             found, words = replace(found, windows=(self._window(limit[0], now),)), words[: limit.start()]
-        when, previous = self._when(words, now), None
-        if old and old.condition.unsettled:
-            when = completed(when, self._when(old.condition.unsettled, old.worded))
-        elif old and statement.act == "move" and len(old.condition.clocks) == 1:
-            previous = self._current(old, now)
-        return replace(found, clocks=clocks_for(when, now, self.zone, self.settings.usual_hour, previous))
+        when = self._when(words, now)
+        clocks = old.condition.clocks if old and statement.act == "move" and not old.condition.unsettled else ()
+        previous: list[Clock | None] = [None]
+        if old and len(clocks) == 1:
+            previous = [self._current(old, now)]
+        elif clocks and all(clock.every for clock in clocks):
+            previous = list(clocks[:1] if when.has_time else clocks)
+        when, usual_hour = self._completed(when, old, now), self.settings.usual_hour
+        moved = (clock for each in previous for clock in clocks_for(when, now, self.zone, usual_hour, each))
+        return replace(found, clocks=tuple(dict.fromkeys(moved)))
+
+    def _completed(self, when: When, old: IntentState | None, now: datetime) -> When:
+        """With what the words that got a question had made clear."""
+        if not (old and old.condition.unsettled and when and now - old.worded < STILL_ASKED):
+            return when
+        return completed(when, self._when(old.condition.unsettled, old.worded))
 
     def _current(self, old: IntentState, now: datetime) -> Clock:
         """The intent's clock, set to the time that the wearer has in mind."""
@@ -110,9 +128,11 @@ class Reader:
     def _window(self, words: str, now: datetime) -> Schedule:
         today, when = self._today(now), self._when(words, now)
         schedule = read_schedule(words, today, lapses=False) or Schedule(words)
+        if when.day and not when.has_time:
+            schedule = replace(schedule, minutes=())  # The figures are a date.
         if len(when.hours) == 1 and words.startswith("at ") and schedule.minutes:
             schedule = replace(schedule, minutes=((schedule.minutes[0][0], DAY),))
-        if when.offset is not None and (when.offset.hours or when.offset.minutes):
+        if when.offset is not None and when.is_elapsed:
             local = (now + when.offset).astimezone(self.zone)
             return Schedule(f"from {local:%H:%M}", (), ((local.hour * HOUR + local.minute, DAY),), f"{local:%F}")
         ends = _UP_TO_THEN.match(words) or words.startswith("for ")
@@ -158,6 +178,19 @@ class Reader:
 
     def _today(self, now: datetime) -> date:
         return now.astimezone(self.zone).date()
+
+
+def events_of(statement: Statement) -> Condition:
+    """The part of a condition that is no time. A proviso that stands alone is the news to wait for."""
+    signs, provisos = statement.signs, statement.provisos
+    if provisos and not (signs or statement.when):
+        signs, provisos = (Sign("news", provisos[0]),), provisos[1:]
+    return Condition(signs, provisos=provisos, again="every time" if statement.always else "")
+
+
+def _left_out(first: date, last: date) -> Schedule:
+    wording = f"not on {_date(first)}" if first == last else f"not from {_date(first)} to {_date(last)}"
+    return Schedule(wording, first_day=first.isoformat(), last_day=last.isoformat(), exempt=True)
 
 
 def _just_said(old: IntentState, now: datetime) -> bool:

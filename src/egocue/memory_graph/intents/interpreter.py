@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import cast
 
+from egocue.core.clocks import Clock
 from egocue.core.intents import Condition, Request, Revision, Sign, Statement, WordAct
 from egocue.core.memories import short_id
 from egocue.core.progress import Progress, in_batches, silent
 from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.intents.book import Book
-from egocue.memory_graph.intents.conditions import ASK_WHEN, Reader
-from egocue.memory_graph.intents.state import IntentState
+from egocue.memory_graph.intents.conditions import ASK_WHEN, Reader, events_of
+from egocue.memory_graph.intents.state import IntentState, revised
 from egocue.memory_graph.intents.targets import TERSE, Finder
 from egocue.memory_graph.when.parts import UnclearTimeError
 from egocue.models.thesaurus import roots
@@ -75,10 +76,9 @@ class Interpreter:
             except UnclearTimeError as error:
                 question = str(error)
                 # The old time stands until the new one is known.
-                unsettled = Condition(
-                    unsettled=", no, ".join(filter(None, [state.condition.unsettled, statement.when]))
-                )
-                revisions.append(replace(_revision_of(statement, state, "widen"), condition=unsettled))
+                unclear = _revision_of(statement, state, "unclear")
+                words = Condition(unsettled=statement.when)
+                revisions.append(replace(unclear, condition=words, detail=_act_on(state, statement)))
         self.add(revisions=revisions)
         after = self._book.standing(statement.time)
         return Heard(statement, revisions[0].act, tuple(after[state.request.id] for state in states), question)
@@ -124,9 +124,9 @@ class Interpreter:
         try:
             condition = self._reader.condition(statement)
         except UnclearTimeError as error:
-            condition, question = Condition(provisos=statement.provisos, unsettled=statement.when), str(error)
+            condition, question = replace(events_of(statement), unsettled=statement.when), str(error)
         for same in self._finder.same_goal(statement, standing):
-            if not same.condition.has_occasion and (condition.has_occasion or question):
+            if not same.is_set and (condition.has_occasion or question):
                 return self.amend(replace(statement, act="move"), [same])
             if not question and _adds_nothing(condition, same.condition):
                 return self.amend(replace(statement, act="repeat"), [same])
@@ -136,37 +136,51 @@ class Interpreter:
         return Heard(statement, "request", (self._book.standing(s.time)[s.id],), question)
 
     def _revision(self, statement: Statement, state: IntentState) -> Revision:
-        act, reader, old = statement.act, self._reader, state.condition
-        gives_occasion = statement.when or statement.signs or statement.provisos
-        if (act in ("snooze", "restrict", "widen") and gives_occasion and not (old.has_occasion or state.outcome)) or (
-            act == "snooze" and statement.signs
-        ):
-            act = "move"
-        elif act == "move" and (not gives_occasion or (state.finished and old.recurs and _is_delay(statement))):
-            act = "snooze"
-        revision = _revision_of(statement, state, cast(WordAct, act))
-        if act in ("move", "widen"):
-            others = {key: other for key, other in self._book.standing(statement.time).items() if other != state}
-            statement = _without_old_signs(statement, state)
-            if statement.provisos and not (statement.signs or statement.when):
-                return replace(revision, condition=reader.condition(statement))
-            return replace(revision, condition=reader.condition(self._with_awaited(statement, others), state))
-        if act == "restrict":
-            return replace(revision, condition=reader.restriction(statement))
-        if act == "snooze":
-            return replace(revision, until=reader.end_of_snooze(statement, state))
-        if act == "cancel" and old.recurs and (day_off := reader.day_off(statement)):
-            return replace(revision, act="restrict", condition=day_off)
-        return replace(revision, until=state.covered_by_doing(statement.time)) if act == "done" else revision
+        statement, reader = replace(statement, act=_act_on(state, statement)), self._reader
+        revision = _revision_of(statement, state, cast(WordAct, statement.act))
+        match statement.act:
+            case "move" | "widen":
+                standing = self._book.standing(statement.time)
+                others = {key: other for key, other in standing.items() if key != state.request.id}
+                statement = self._with_awaited(_without_old_signs(statement, state), others)
+                revision = replace(revision, condition=reader.condition(statement, state))
+            case "restrict":
+                revision = replace(revision, condition=reader.restriction(statement))
+            case "snooze":
+                return replace(revision, until=reader.end_of_snooze(statement, state))
+            case "cancel" if state.condition.recurs and (days_off := reader.days_off(statement, state)):
+                return replace(revision, act="restrict", condition=days_off)
+            case "done":
+                return replace(revision, until=state.covered_until(statement.time, reader.zone, by_doing=True))
+            case _:
+                return revision
+        after = revised(state, [revision], reader.zone)
+        if after.condition.clocks and not (after.condition.signs or after.due or after.owed or after.outcome):
+            raise UnclearTimeError(f"That would leave it no time. {ASK_WHEN}")
+        return revision
 
     def _with_awaited(self, statement: Statement, standing: Mapping[str, IntentState]) -> Statement:
         signs = (replace(sign, after=self._finder.awaited(sign, standing)) for sign in statement.signs)
         return replace(statement, signs=tuple(signs))
 
 
+def _act_on(state: IntentState, statement: Statement) -> str:
+    """What the words do to this intent, which may not be what they would do to another."""
+    act, gives_occasion = statement.act, statement.when or statement.signs or statement.provisos
+    answers = act == "move" and not statement.reference and statement.time - state.worded <= ANSWER_WAIT
+    if answers and state.unclear in ("widen", "snooze"):
+        return state.unclear
+    if act in ("snooze", "restrict", "widen") and gives_occasion and not (state.is_set or state.outcome):
+        return "move"
+    if act == "snooze" and statement.signs:
+        return "move"
+    delays_this_round = state.finished and state.condition.recurs and statement.when.lower().startswith("in ")
+    return "snooze" if act == "move" and (not gives_occasion or delays_this_round) else act
+
+
 def _revision_of(statement: Statement, state: IntentState, act: WordAct) -> Revision:
     key = short_id("r", statement.id, state.request.id, act)
-    return Revision(key, state.request.id, statement.time, act, statement.entry or None)
+    return Revision(key, state.request.id, statement.time, act, statement.entry or None, told=statement.told)
 
 
 def _without_old_signs(statement: Statement, state: IntentState) -> Statement:
@@ -181,16 +195,17 @@ def _without_old_signs(statement: Statement, state: IntentState) -> Statement:
     return replace(statement, signs=tuple(changed or signs or statement.signs))
 
 
-def _is_delay(statement: Statement) -> bool:
-    return statement.when.lower().startswith("in ")
-
-
 def _adds_nothing(new: Condition, old: Condition) -> bool:
-    def occasions(condition: Condition) -> Set[object]:
-        signs = (frozenset(map(str.lower, sign.things)) or sign.words.lower() for sign in condition.signs)
-        clocks = (
-            replace(c, first=datetime.combine(datetime.min, c.first.time())) if c.every else c for c in condition.clocks
-        )
-        return {*signs, *clocks, *(replace(window, wording="") for window in condition.windows), condition.again} - {""}
+    def sign_of(sign: Sign) -> object:
+        return (sign.kind == "thing" and frozenset(map(str.lower, sign.things))) or sign.words.lower()
 
-    return not new.has_occasion or occasions(new) == occasions(old)
+    def rule_of(clock: Clock) -> object:
+        day = {"weeks": clock.weekdays or clock.first.weekday(), "years": clock.first.month}.get(clock.unit)
+        return (replace(clock, first=datetime.min), day, clock.first.time()) if clock.every else clock
+
+    def parts(condition: Condition) -> Set[object]:
+        windows = (replace(window, wording="") for window in condition.windows)
+        occasions = (*map(sign_of, condition.signs), *map(rule_of, condition.clocks))
+        return {*occasions, *windows, *condition.provisos, condition.again}
+
+    return not new.has_occasion or parts(new) == parts(old)

@@ -44,7 +44,7 @@ class Finder:
 
     def targets(self, statement: Statement, standing: Mapping[str, IntentState]) -> Targets:
         states = [state for state in standing.values() if _is_open_to(state, statement)]
-        wants_all = statement.told and _ALL.search(statement.text.lower())
+        wants_all = statement.told and _means_all(statement)
         named = _keys(statement.reference)
         if not named - _keys("all both everything"):
             if wants_all and statement.act != "done":
@@ -55,7 +55,7 @@ class Finder:
         is_terse = len(statement.text.split()) <= TERSE
         if not (fits or named) and (is_terse or (statement.told and statement.act != "done")):
             fits = _in_focus(statement, states)
-            if fits and not any(state.condition.has_occasion for state in fits):
+            if fits and not any(state.is_set for state in fits):
                 return Targets(fits)
             if not fits and statement.told and statement.act != "done":
                 fits = _unnamed(statement, states)
@@ -130,6 +130,13 @@ class Finder:
         return [state for state in fits if not state.outcome] or fits
 
 
+def _means_all(statement: Statement) -> bool:
+    """ "Cancel that, I have everything I need" does not."""
+    text = statement.text.lower()
+    is_the_command = "reminders" in text or len(text.split()) <= TERSE / 2
+    return bool(_ALL.search(text if is_the_command else statement.reference.lower()))
+
+
 def _is_open_to(state: IntentState, statement: Statement) -> bool:
     if state.outcome is None:
         return state.request.id != statement.id
@@ -151,13 +158,13 @@ def _in_focus(statement: Statement, states: Sequence[IntentState]) -> list[Inten
     tied = [state for state in states if last_spoken_of(state) == latest]
     if same_breath := [state for state in tied if state.request.entry == statement.entry]:
         return same_breath[-1:]
-    return [state for state in tied if statement.act == "move" and not state.condition.has_occasion] or tied
+    return [state for state in tied if statement.act == "move" and not state.is_set] or tied
 
 
 def _unnamed(statement: Statement, states: Sequence[IntentState]) -> list[IntentState]:
     """A time that comes out of the blue is most likely the answer to an old question."""
     pending = [state for state in states if not state.outcome]
-    return [state for state in pending if statement.act == "move" and not state.condition.has_occasion] or pending
+    return [state for state in pending if statement.act == "move" and not state.is_set] or pending
 
 
 @lru_cache(maxsize=16_384)

@@ -39,6 +39,8 @@ class When:
     month: int = 0
     day: int = 0
     offset: relativedelta | None = None
+    is_elapsed: bool = False
+    """The offset was given in hours or less, so "in 24 hours" is not "tomorrow"."""
     is_shift: bool = False
     """The offset counts from the time that the reminder had: "an hour later"."""
     hours: tuple[Hour, ...] = ()

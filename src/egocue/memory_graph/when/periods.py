@@ -99,6 +99,7 @@ def read_offset(words: Words, when: When) -> None:
     shift = words.take(r"later|longer|earlier|sooner|forward|back|by(?= \d)") if words.has(_AMOUNT) else None
     while match := words.take(_AMOUNT):
         when.offset = (when.offset or relativedelta()) + _length(float(match[1]), match[2])
+        when.is_elapsed |= _in_whole_units(float(match[1]), match[2])[1] in ("hours", "minutes", "seconds")
     if when.offset is not None:
         when.is_shift = bool(shift)
         if (shift and shift[0] in ("earlier", "sooner", "forward")) or words.take(r"before|ago|earlier|ahead of"):

@@ -28,6 +28,7 @@ def completed(new: When, old: When) -> When:
         return new
     if not new.has_day:
         new = replace(new, weekdays=old.weekdays, nth=old.nth, week=old.week, offset=old.offset)
+        new = replace(new, is_elapsed=old.is_elapsed)
         new = replace(new, year=old.year, month=old.month, day=old.day, doubt="" if old.every else old.doubt)
     if not new.hours:
         keeps_hours = not new.part or all(hour.is_open for hour in old.hours)

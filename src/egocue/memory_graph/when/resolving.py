@@ -55,7 +55,7 @@ def _clocks(when: When, now: datetime, usual_hour: int, previous: Clock | None) 
         yield Clock(first, when.every, when.unit)
     elif offset is not None and when.is_shift and previous and not (when.has_day or when.has_time):
         yield replace(previous, first=previous.first + offset, weekdays=_shifted(previous, offset), monthday=0)
-    elif offset is not None and (offset.hours or offset.minutes or offset.seconds or not offset):
+    elif offset is not None and (when.is_elapsed or not offset):
         anchored = when.has_time or when.has_day
         start = next(_clocks(replace(when, offset=None), now, usual_hour, None)) if anchored else Clock(now)
         yield replace(start, first=instant(start.first, now.tzinfo) + offset)
@@ -177,7 +177,7 @@ def _recurring(when: When, since_midnight: timedelta, now: datetime) -> Clock:
 
 
 def _over(when: When, previous: Clock, now: datetime, zone: tzinfo) -> When:
-    if when.offset is not None and (when.is_shift or not when.offset.days):
+    if when.offset is not None and (when.is_shift or when.is_elapsed):
         return when
     when = replace(when)
     old = _reading(instant(previous.first, zone), zone)

@@ -75,17 +75,18 @@ class Controller:
 
     def settle(self, hint: Hint, context: Context) -> None:
         """Takes the receipt of a delivered hint."""
-        state = context.memory.book.standing(hint.time).get(hint.memory)
-        if state is None:
+        state = self._book_of(context).standing(hint.time).get(hint.memory)
+        # With another key, it has been given a new time since the hint was proposed.
+        if state is None or hint.key not in ("", state.key):
             return
         if hint.is_question:
             revision = Revision(hint.id, hint.memory, hint.time, "asked", detail=hint.action)
         else:
-            until = timing.quiet_until(state, hint.time, context.zone)
+            until = state.covered_until(hint.time, context.zone, by_doing=False) if state.condition.recurs else None
             revision = Revision(hint.id, hint.memory, hint.time, "delivered", until=until)
         context.memory.book.record([revision])
         self._sightings.pop(hint.memory, None)
-        for thing in state.condition.things if state.condition.recurs else ():
+        for thing in state.condition.things if state.condition.recurs or hint.is_question else ():
             self._lookout.ignore(sighting_key(state, thing), hint.time)
 
     def prepare(self, context: Context, *, for_video: bool) -> None:
@@ -96,12 +97,14 @@ class Controller:
         if for_video:
             context.memory.prepare_sight(agenda.watchlist)
 
+    def _book_of(self, context: Context) -> Book:
+        self._book = self._book or (context.memory.book.through(self._view) if self._view else context.memory.book)
+        return self._book
+
     def _current(self, context: Context) -> Agenda:
-        memory = context.memory
-        self._book = self._book or (memory.book.through(self._view) if self._view else memory.book)
-        standing = self._book.standing(context.now)
+        standing = self._book_of(context).standing(context.now)
         if self._agenda is None or self._agenda.standing is not standing:
-            self._agenda = Agenda(standing, memory, self._agenda)
+            self._agenda = Agenda(standing, context.memory, self._agenda)
         return self._agenda
 
     def _judge_of(self, context: Context) -> Judge:
@@ -115,7 +118,7 @@ class Controller:
         for watch in sorted(happened, key=lambda watch: watch.role != "goal"):
             for state in watch.states:
                 if watch.role == "goal" and timing.may_be_done(state, local):
-                    until = timing.quiet_until(state, context.now, context.zone) or state.covered_by_doing(context.now)
+                    until = state.covered_until(context.now, context.zone, by_doing=True)
                     done.add(state.id)
                     rulings.append(Ruling(state.id, "done", "the wearer was seen doing it"))
                     yield _revision(state, "seen", context.now, until)

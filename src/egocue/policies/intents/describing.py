@@ -32,7 +32,7 @@ def occasion(state: IntentState, zone: tzinfo) -> str:
     if state.snoozed:
         later = f"on {moment(state.snoozed, zone)}"
         return f"{later}, and then {described(state.condition, zone)}" if state.condition.recurs else later
-    return described(state.condition, zone)
+    return described(state.condition, zone) if state.is_set else ""
 
 
 def described(condition: Condition, zone: tzinfo) -> str:

@@ -53,7 +53,7 @@ def _outcome(heard: Heard, state: IntentState, context: Context) -> str:
             return f'This closes: "{state.request.text}"'
         case "done":
             return f"Noted as done this time: {task}.{upcoming}"
-    if not when:
+    if not when or state.outcome:
         return f"Stored, but not set yet: {task}."
     if heard.question:
         return f"For now I will still remind you {when}: {task}."
