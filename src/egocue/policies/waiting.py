@@ -20,10 +20,13 @@ class Waiting:
     def hold(self, candidates: Sequence[Candidate], now: datetime) -> None:
         self._held |= {candidate.note.id: (now, candidate) for candidate in candidates if not candidate.occasion}
 
-    def release(self, context: Context) -> list[Candidate]:
+    def keep_only(self, candidates: Sequence[Candidate]) -> None:
+        """Those that wait on, behind another hint."""
+        self._held = {key: self._held[key] for candidate in candidates if (key := candidate.note.id) in self._held}
+
+    def offer(self, context: Context) -> list[Candidate]:
         """Each as the memory now stands, for the filter and the gate to judge again."""
-        held, self._held = self._held, {}
-        fresh = [candidate for time, candidate in held.values() if abs(context.now - time) <= LINGERING]
+        fresh = [candidate for time, candidate in self._held.values() if abs(context.now - time) <= LINGERING]
         kept = [c for c in fresh if all(context.memory.entry(entry.id) for entry in c.evidence)]
         return [_afresh(candidate, context) for candidate in kept]
 

@@ -63,7 +63,7 @@ class Decider:
 
     def _propose(self, due: Sequence[Candidate], recalled: Sequence[Candidate], context: Context) -> list[Verdict]:
         candidates = list(due)
-        for source in (recalled, [] if self.busy else self._waiting.release(context)):
+        for source in (recalled, [] if self.busy else self._waiting.offer(context)):
             taken = {candidate.note.id for candidate in candidates}
             candidates += [candidate for candidate in source if candidate.note.id not in taken]
         return [self.filter.judge(c, context) for c in sorted(candidates, key=lambda candidate: -candidate.score)]
@@ -72,7 +72,9 @@ class Decider:
         if self.busy:
             self._waiting.hold(candidates, context.now)
             return [Verdict(candidate, False, BUSY) for candidate in candidates]
-        return self.gate.choose(candidates, context) if candidates else []
+        verdicts = self.gate.choose(candidates, context) if candidates else []
+        self._waiting.keep_only([verdict.candidate for verdict in verdicts if not verdict.passed])
+        return verdicts
 
     def _commit(self, candidate: Candidate, trace: tuple[str, ...], context: Context, t: float) -> Hint:
         occasion = candidate.occasion

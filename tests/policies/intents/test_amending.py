@@ -23,6 +23,7 @@ def hours(assistant):
         ("Move the dentist call to 5:30.", ["Mon 15:00", "Mon 17:30"]),
         ("Make the call to Bob tomorrow instead.", ["Tue 15:00", "Mon 16:00"]),
         ("Push the call to Bob back by half an hour.", ["Mon 15:30", "Mon 16:00"]),
+        ("Bring the dentist call forward an hour.", ["Mon 15:00", "Mon 15:00"]),
         ("Cancel the dentist reminder.", ["Mon 15:00", None]),
         ("I already called Bob.", [None, "Mon 16:00"]),
         ("Cancel all my reminders.", [None, None]),

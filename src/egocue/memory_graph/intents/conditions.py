@@ -28,6 +28,7 @@ _LIMIT = re.compile(
 )
 _FROM_THEN_ON = re.compile(r"\b(?:after|from|starting|onwards?|not (?:until|till?|before))\b")
 _ONE_ROUND = re.compile(r"\b(?:skip|next (?:time|one)|this time|just this once)\b", re.IGNORECASE)
+_FROM_NOW = re.compile(r"\b(?:in|for|from|after|before)\b")
 _UP_TO_THEN = re.compile(r"^(?:only )?(?:until|till?|before|up to)\b")
 
 
@@ -100,6 +101,8 @@ class Reader:
         if limit and self._when(words[: limit.start()], now).every:
             found, words = replace(found, windows=(self._window(limit[0], now),)), words[: limit.start()]
         when = self._when(words, now)
+        if old and when.offset is not None and not (when.is_shift or _FROM_NOW.search(words)):
+            when = self._when(f"{words} {_direction(statement.text)}", now)
         clocks = old.condition.clocks if old and statement.act == "move" and not old.condition.unsettled else ()
         previous: list[Clock | None] = [None]
         if old and len(clocks) == 1:
@@ -186,6 +189,13 @@ def events_of(statement: Statement) -> Condition:
     if provisos and not (signs or statement.when):
         signs, provisos = (Sign("news", provisos[0]),), provisos[1:]
     return Condition(signs, provisos=provisos, again="every time" if statement.always else "")
+
+
+def _direction(text: str) -> str:
+    """In "push the call back half an hour", the word that makes it a shift may stand apart from the time."""
+    if re.search(r"(?i)\b(?:forwards?|earlier|sooner|advance)\b", text):
+        return "earlier"
+    return "later" if re.search(r"(?i)\b(?:back|later|by|push|delay|postpone|defer)\b", text) else ""
 
 
 def _left_out(first: date, last: date) -> Schedule:

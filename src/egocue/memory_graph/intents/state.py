@@ -143,7 +143,7 @@ def _applied(state: IntentState, revision: Revision, zone: tzinfo) -> IntentStat
     act, time, new = revision.act, revision.time, revision.condition
     reopens = state.may_reopen and act in ("move", "snooze", "unclear")
     if state.outcome and not (reopens or act == "reword"):
-        return _cited(state, revision) if act in ("done", "cancel") else state
+        return _cited(state, revision) if act in ("done", "cancel", "repeat") else state
     state = replace(_cited(state, revision), may_be_late=state.may_be_late or revision.told)
     if act in ("move", "restrict", "widen", "snooze"):
         state = replace(state, unclear="", condition=replace(state.condition, unsettled=""))
