@@ -29,6 +29,8 @@ def occurrences(words, count=3, order=None):
         ("in an hour and a half", "25 Mar 11:45"),
         ("in 96 hours", "29 Mar 11:15"),
         ("on Friday", "27 Mar 09:00"),
+        ("on Monday 13 at 6pm", "13 Apr 18:00"),
+        ("on Monday 13 30", "30 Mar 13:30"),
         ("the Friday after next at noon", "10 Apr 12:00"),
         ("two months after next Friday", "03 Jun 09:00"),
         ("on the twenty-first of April at 19:05", "21 Apr 19:05"),
@@ -59,12 +61,20 @@ def test_times(words, expected):
         ("on 25 October at 2:30am", "comes twice"),
         ("in a few days", "how long"),
         ("next month", "which day"),
+        ("on Monday 21", "the day of the month or the hour"),
         ("twice a day", "which times"),
     ],
 )
 def test_an_impossible_or_ambiguous_time_gets_a_question(words, question):
     with pytest.raises(UnclearTimeError, match=question):
         occurrences(words)
+
+
+@pytest.mark.parametrize(("hour", "day"), [(0, 25), (2, 26)])
+def test_in_the_small_hours_tonight_has_begun(hour, day):
+    now = WEDNESDAY.replace(hour=hour)
+    [clock] = clocks_for(read_when("tonight at 1am", now.date()), now, BERLIN, 9)
+    assert clock.first == datetime(2026, 3, day, 1)
 
 
 def test_the_order_of_day_and_month_is_a_setting():

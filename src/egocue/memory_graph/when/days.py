@@ -12,7 +12,7 @@ from egocue.core.clocks import LAST
 from egocue.core.times import DateOrder
 from egocue.memory_graph.when.parts import When, Words
 from egocue.memory_graph.when.schedules import weekdays_in
-from egocue.memory_graph.when.spelling import MONTH, WEEKDAY, month_number
+from egocue.memory_graph.when.spelling import MONTH, WEEKDAY, month_number, weekday_number
 
 _NEAR = {
     r"(?:the )?day after tomorrow": 2,
@@ -57,6 +57,7 @@ def read_day(words: Words, when: When, today: date, order: DateOrder | None) -> 
         if words.take(pattern) and not when.month:
             when.set_date(today + timedelta(days))
             when.offset = relativedelta(weeks=1) if words.take("week") else when.offset
+    _read_number_after_weekday(words, when, today)
     _read_weekday(words, when)
 
 
@@ -127,6 +128,19 @@ def _read_month(words: Words, when: When, today: date) -> None:
         meant = today + relativedelta(months=0 if match[1] else 1 if match[2] == "month" else 12)
         when.year, when.month = meant.year, meant.month if match[2] == "month" else when.month
         when.doubt = when.doubt or ("" if when.month else "On which day?")
+
+
+def _read_number_after_weekday(words: Words, when: When, today: date) -> None:
+    """In "Monday 21", it is the day of the month if that falls on a Monday soon, and otherwise may be the hour."""
+    match = re.search(rf"\b({WEEKDAY}),? (1[3-9]|2\d|3[01])\b{_NO_HOUR}(?![ -]\d)", words.left)
+    if not match or when.day or when.every:
+        return
+    words.left, number = words.left.replace(match[0], match[1], 1), int(match[2])
+    soon = (today + timedelta(days) for days in range(62))
+    if number > 24 or any((day.weekday(), day.day) == (weekday_number(match[1]), number) for day in soon):
+        when.day = number
+    else:
+        when.fault = f"Is {number} the day of the month or the hour?"
 
 
 def _read_weekday(words: Words, when: When) -> None:

@@ -92,7 +92,8 @@ def _since_midnight(
     half_day = timedelta(hours=12)
     early, late = said % half_day, said % half_day + half_day
     if when.part == "night" and (hour.hour % 12 < 5 if hour.is_open else hour.hour < 5):
-        return early + 2 * half_day
+        is_that_night = now and now < datetime.combine(now, time()) + early
+        return early if is_that_night else early + 2 * half_day
     if not hour.is_open:
         return said
     if when.part:

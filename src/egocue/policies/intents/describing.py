@@ -12,6 +12,7 @@ from egocue.policies.grammar import to_second_person, uncapitalised
 from egocue.policies.wording import definite
 
 _WEEKDAY = re.compile("|".join(WEEKDAYS))
+_NOUN_PHRASE = re.compile(r"(?:the|an?|your) (?!next|first|moment|minute|second|day|morning|evening|night)")
 _PLACES = {1: "first", 2: "second", 3: "third", 4: "fourth", LAST: "last"}
 
 
@@ -54,7 +55,8 @@ def moment(time: datetime, zone: tzinfo) -> str:
 def _sign(sign: Sign) -> str:
     if sign.kind == "thing" and sign.things:
         return f"when I see {' or '.join(map(definite, sign.things))}"
-    return _own_words(sign.words)
+    words = _own_words(sign.words)
+    return f"when I hear of {words}" if _NOUN_PHRASE.match(words) else words
 
 
 def _own_words(words: str) -> str:
