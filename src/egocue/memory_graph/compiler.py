@@ -10,8 +10,8 @@ import numpy as np
 from egocue.core.intents import Statement
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, Entry, Note, NoteKind, Schedule, Vectors
 from egocue.core.progress import Progress, in_batches
-from egocue.memory_graph.intents.statements import matters, may_bear_on_requests, read_statement
-from egocue.memory_graph.passages import passages
+from egocue.memory_graph.intents.statements import lacks_goal, matters, may_bear_on_requests, read_statement
+from egocue.memory_graph.passages import is_quoted, passages
 from egocue.memory_graph.triggers import choose_triggers
 from egocue.memory_graph.when.schedules import read_schedule
 from egocue.models.reader import Reading
@@ -91,6 +91,8 @@ def _statements(
 ) -> dict[_Part, list[Statement]]:
     """Adds to `readings` those of the matters that it cuts passages into."""
     parts = [part for part in parts if part.entry.source == "told" or may_bear_on_requests(readings[part.text])]
+    # Cut off from who said it, someone else's request would pass for the wearer's.
+    parts = [part for part in parts if not is_quoted(part.text, part.entry.text)]
     asked = _read(parts, lambda texts: models.intent_reader.read(texts, progress))
     split = {
         part: [
@@ -102,6 +104,8 @@ def _statements(
     cut = [matter for found in split.values() for matter in found if matter.text not in asked]
     readings |= _read(cut, lambda texts: models.reader.read(texts, progress))
     asked |= _read(cut, lambda texts: models.intent_reader.read(texts, progress))
+    # "Catch me at the gate. I need to oil it." is one matter after all.
+    split |= {part: [part] for part, found in split.items() if any(lacks_goal(asked[matter.text]) for matter in found)}
     return {
         part: [read_statement(*matter, asked[matter.text], readings[matter.text]) for matter in found]
         for part, found in split.items()

@@ -13,6 +13,13 @@ SAME_TOPIC = 0.2
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"\u201d)]?\s+|\n+")
 _BULLET = re.compile(r"^[ \t]*(?:[-*+\u2022]|\d{1,2}[.)])[ \t]+(?:\[ \][ \t]+)?", re.MULTILINE)
+_OPEN_QUOTE = re.compile(r'(?:(?<![^\s:(])"(?=\S)|\u201c)[^"\u201d]*$')
+
+
+def is_quoted(words: str, text: str) -> bool:
+    """Whether these words of the text begin inside a quotation."""
+    text, words = " ".join(text.split()), " ".join(words.split())
+    return bool(_OPEN_QUOTE.search(text[: max(0, text.find(words))] + words[:1].strip('"\u201c')))
 
 
 def sentences(text: str) -> list[str]:

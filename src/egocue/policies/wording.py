@@ -9,7 +9,7 @@ from egocue.core.memories import Note
 from egocue.core.relative_days import relative_days
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.intents.state import IntentState
-from egocue.memory_graph.passages import sentences
+from egocue.memory_graph.passages import is_quoted, sentences
 from egocue.models.thesaurus import roots, thesaurus
 from egocue.policies.grammar import (
     FIRST_PERSON,
@@ -133,8 +133,7 @@ def _overlap(text: str, one: str, other: str) -> bool:
 def _clause(note: Note, words: str, zone: tzinfo, today: date, *, needs_subject: bool = False) -> str:
     before = note.text[: max(0, note.text.find(words))]
     clause = _CONNECTIVE.sub("", without_fillers(words)).strip(" .!,;:") or words
-    quoted = before.count('"') % 2 == 1 or before.count("\u201c") > before.count("\u201d")
-    if quoted and FIRST_PERSON.search(clause):
+    if is_quoted(words, note.text) and FIRST_PERSON.search(clause):
         # Someone else's "I" is not the wearer, so their words stay a quotation.
         speaker = sentences(re.split('["\u201c]', before)[0] or "someone said")[-1].strip(" :,")
         return f'{to_second_person(speaker)} "{clause}"'

@@ -49,6 +49,10 @@ def matters(text: str, reading: Reading) -> list[str]:
     return [part for start, end in itertools.pairwise(starts) if (part := text[start:end].strip(" ,;"))]
 
 
+def lacks_goal(reading: Reading) -> bool:
+    return reading.kinds["request"] > LIKELY and not _marks(reading, "goal", FAINT_SIGN)
+
+
 def read_statement(
     key: str, entry: Entry, text: str, reading: Reading, note_reading: Reading, act: str = ""
 ) -> Statement:
@@ -94,6 +98,9 @@ def read_statement(
 
 def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
     odds = reading.kinds
+    # A scrap of a long entry, such as "and put it on the shelf", sounds like an order.
+    if not told and odds["request"] > LIKELY and not any(_marks(reading, role) for role in ("goal", "event", "time")):
+        return "none"
     if told and (answer := next((act for act in ("yes", "no") if odds[act] > LIKELY), None)):
         return answer
     for acts, kinds in _FAMILIES.values():
@@ -101,6 +108,10 @@ def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
         if own + SECOND_OPINION * (other - own) > LIKELY:
             return max(acts, key=odds.__getitem__)
     return "none"
+
+
+def _marks(reading: Reading, role: str, least: float = 0.0) -> bool:
+    return any(odds > least for _, odds in reading.spans[role])
 
 
 def _is_bare_time(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Finds the intents that later words mean."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ LEAST_LIKENESS = 0.15
 SHARED_WORD = 0.1
 """Added to the cosine for each word in common."""
 FITS, FITS_BETTER, SAME_GOAL = 0.5, 0.3, 0.6
+CALLED_OFF = 0.25
+"""Words that call something off take a request for granted, so they need fit it less well."""
+ALIKE = 0.3
+"""The least cosine for a line of a history that has no word in common with the request."""
 IN_FOCUS = timedelta(minutes=10)
 """For this long, "that" means the intent last spoken of, by either side."""
 TERSE = 8
@@ -113,21 +118,35 @@ class Finder:
         [vector] = self._models.text_encoder.encode([statement.text])
         likeness = self._phrases.vectors([state.request.text for state in states]) @ vector
         likeness += [SHARED_WORD * len(shared[state.request.id]) for state in states]
-        near = [states[at] for at in np.argsort(-likeness)[:COMPARED] if likeness[at] >= LEAST_LIKENESS]
-        odds = self._models.intent_reader.refers([(state.request.text, statement.text) for state in near])
+        near = [
+            states[at]
+            for at in np.argsort(-likeness)[:COMPARED]
+            if likeness[at] >= (LEAST_LIKENESS if statement.told or shared[states[at].request.id] else ALIKE)
+        ]
+        odds = self._chances(statement, near)
         # "The call" is every call, even if the reader, asked of each alone, thinks it too little to go on.
         by_name = statement.told and statement.act != "done" and named
         chances = [
             (max(chance, 0.9) if by_name and shared[state.request.id] == named else chance, state)
             for chance, state in zip(odds, near, strict=True)
         ]
-        least = max([FITS, *(chance - FITS_BETTER for chance, _ in chances)])
+        floor = CALLED_OFF if statement.act == "cancel" and not statement.told else FITS
+        least = max([floor, *(chance - FITS_BETTER for chance, _ in chances)])
         fits = [state for chance, state in chances if chance >= least]
         fits = [one for one in fits if not any(shared[one.request.id] < shared[other.request.id] for other in fits)]
         # Failing the words that name it, any other word may tell two apart.
         hinted = {state.request.id: _keys(statement.text) & _keys(state.request.goal) for state in fits}
         fits = [one for one in fits if not any(hinted[one.request.id] < keys for keys in hinted.values())]
         return [state for state in fits if not state.outcome] or fits
+
+    def _chances(self, statement: Statement, states: Sequence[IntentState]) -> list[float]:
+        """Most lines of a history are about no request at all, so there both readers must agree."""
+        pairs = [(state.request.text, statement.text) for state in states]
+        odds = self._models.intent_reader.refers(pairs)
+        if statement.told:
+            return odds
+        others = self._models.reader.relate(pairs)
+        return [math.sqrt(own * (other["ends"] + other["changes"])) for own, other in zip(odds, others, strict=True)]
 
 
 def _means_all(statement: Statement) -> bool:

@@ -93,6 +93,12 @@ class Agenda:
         """The place of each watch's role among the `ROLES`."""
         return np.array([ROLES.index(watch.role) for watch in self.watches])
 
+    @cached_property
+    def left_to_lookout(self) -> list[int]:
+        """The watches for a named thing. Asked whether a terse narration shows it, the judge too often says yes."""
+        named = (key for key, (_, sign, _) in self.sought.items() if sign.kind == "thing")
+        return [row for key in named if (row := self.row_of(key)) is not None]
+
     def row_of(self, key: str) -> int | None:
         """The place among the watches of the sign that a sought thing belongs to."""
         state, sign, _ = self.sought[key]

@@ -11,6 +11,7 @@ from egocue.core.events import Event, Observation, Report, Utterance
 from egocue.core.intents import ControllerAct, Revision
 from egocue.core.memories import short_id
 from egocue.memory_graph.cues import Match
+from egocue.memory_graph.entities import EXACT
 from egocue.memory_graph.intents.book import Book, View
 from egocue.memory_graph.intents.interpreter import ANSWER_WAIT
 from egocue.memory_graph.intents.state import IntentState, proviso_key
@@ -137,22 +138,22 @@ class Controller:
             return judge.happened(event.text, agenda, TOLD, [row for row in named if row is not None])
         if not isinstance(event, Observation):
             return []
-        is_narrated, doubted, sighted = event.views is None, [], set()
+        is_narrated, doubted = event.views is None, []
         matches = self._lookout.matches(event, agenda.watchlist, context)
         for key, match in sorted(matches.items(), key=lambda pair: pair[1].score):
             state, sign, _ = agenda.sought[key]
             if sign.kind == "action" and is_narrated and (row := agenda.row_of(key)) is not None:
                 doubted.append(row)
                 continue
+            if is_narrated and match.score < EXACT and judge.rules_out(sign, state.request.goal, event.text):
+                continue
             lingers = self._lookout.lingers(key, context.now)
             if timing.is_listening(state, context.local):
                 self._sightings[state.request.id] = _Sighting(context.now, key, match, lingers)
-            if match.score >= context.settings.policy.min_score:
-                sighted.add(agenda.row_of(key))
         # A small model's caption is too often wrong to close an intent on.
         if not (is_narrated and event.text):
             return []
-        return judge.happened(event.text, agenda, SEEN, doubted, [row for row in sighted if row is not None])
+        return judge.happened(event.text, agenda, SEEN, doubted, agenda.left_to_lookout)
 
     def _by_clock(self, context: Context, rulings: list[Ruling]) -> Iterator[Revision]:
         agenda, now, today = self._current(context), context.now, context.local.date()

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from egocue.core.intents import Sign
 from egocue.memory_graph.passages import sentences
+from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
 from egocue.policies.intents.agenda import ROLES, Agenda, Watch
 from egocue.policies.intents.quantities import meets_limit
 
 DUE, DID = 0.5, 0.8
 """Closing an intent in silence takes more certainty than speaking of it."""
+RULED_OUT = 0.05
 REMEMBERED = 4096
 LONGEST = 12
 """Sentences of one event."""
@@ -52,6 +55,11 @@ class Judge:
         odds = self.odds((watch.premise, sentence) for watch, sentence in asked)
         found = (watch for (watch, sentence), row in zip(asked, odds, strict=True) if _is_it(watch, sentence, row))
         return list({id(watch): watch for watch in found}.values())
+
+    def rules_out(self, sign: Sign, goal: str, text: str) -> bool:
+        """Whether a thing that is much like the sign's is plainly another: a sewing box, for the sewing machine."""
+        [odds] = self.odds([(premise(sign.words, sign.things, goal), text)])
+        return odds["due"] < RULED_OUT
 
     def odds(self, pairs: Iterable[tuple[str, str]]) -> list[dict[str, float]]:
         """Everyday events come again and again, so verdicts are kept."""
