@@ -74,7 +74,7 @@ finally:
     print("attempts", attempts)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 4), result.stdout
+    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 5), result.stdout
     assert "attempts []" in result.stdout
 
 
@@ -97,6 +97,7 @@ def test_the_thesaurus_takes_the_longest_name():
         ("我对花生过敏", "zh"),
         ("take tortillas, pour salsa", None),
         ("ok", None),
+        ('Joanna said: "See ya Nate!"', None),
         ("🙂 123", None),
     ],
 )

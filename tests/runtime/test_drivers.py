@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from support import write_lines
 
-from egocue import Decision, Observation
+from egocue import Decision, Observation, Tick
 from egocue.core.progress import silent
 from egocue.runtime.drivers import Moment, drive, source_moments
 
@@ -18,7 +18,7 @@ def play(moments, *, streaming):
         return Decision(now, "")
 
     turns = drive(step, iter(moments), START, print, streaming=streaming, timer=lambda: clock[0])
-    return [(turn.event and turn.event.text, turn.t) for turn in turns]
+    return [(turn.event and turn.event.text, turn.t) for turn in turns if turn.event != Tick()]
 
 
 def test_frames_that_arrive_while_it_thinks_are_dropped_in_streaming_only():

@@ -51,7 +51,7 @@ def test_a_request_spoken_in_a_narration_fires_later_in_it(assistant, tmp_path):
     decisions = []
     [hint] = assistant.run(write_lines(tmp_path / "n.jsonl", rows), "2026-06-01T09:00", on_decision=decisions.append)
     assert (hint.t, hint.time) == (9.5, datetime(2026, 6, 1, 7, 0, 9, 500_000, UTC))
-    assert len(decisions) == 3 + 41, "three lines, and a tick for each second"
+    assert len(decisions) == 3 + 1 + 41, "three lines, a tick after the speech, and one for each second"
     assert all(decision.reason for decision in decisions)
 
 

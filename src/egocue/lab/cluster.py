@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from egocue.core.errors import EgocueError, InputError
+from egocue.core.settings import ModelSettings
 from egocue.lab.player import Job, Player, Setup
 from egocue.lab.provenance import code_digest, zone_digest
 from egocue.lab.results import Result
@@ -83,11 +84,10 @@ def _play_there(job: Job, setup: Setup, theirs: tuple[str, str], store: bytes, s
         here = replace(job, home=Path(scratch), source=Path(scratch) / f"source-{job.source.name}")
         (here.home / STORE_FILE).write_bytes(store)
         here.source.write_bytes(source)
-        return _player(setup).play(here)
+        return Player(setup, _models(setup.settings.models)).play(here)
 
 
 @lru_cache(maxsize=1)
-def _player(setup: Setup) -> Player:
+def _models(settings: ModelSettings) -> Models:
     """Ray keeps its worker processes, and with them the loaded models. Each uses the cores that it was given."""
-    models = setup.settings.models
-    return Player(setup, Models(models.model_copy(update={"threads": models.threads or 1})))
+    return Models(settings.model_copy(update={"threads": settings.threads or 1}))

@@ -25,9 +25,11 @@ def foreign_language(text: str) -> str | None:
 
 
 def _mostly_english(text: str) -> bool:
-    """A list of Italian foods is still English."""
+    """A list of Italian foods is still English, and a name is in no language."""
     words = content_words(text)
-    return sum(bool(parts_of_speech(word) or thesaurus().mentions(word)) for word in words) >= 0.6 * len(words)
+    known = sum(bool(parts_of_speech(word) or thesaurus().mentions(word)) for word in words)
+    names = sum(word.istitle() and not (parts_of_speech(word) or thesaurus().mentions(word)) for word in words)
+    return known >= 0.6 * (len(words) - min(names, known))
 
 
 def warn_if_foreign(texts: Iterable[tuple[str, str]]) -> None:

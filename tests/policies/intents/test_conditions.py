@@ -1,7 +1,11 @@
+from datetime import UTC
+
 import pytest
 from support import DESCALE, remember, said_at, see, statuses, take
 
 from egocue import Report, Tick, Utterance
+from egocue.core.intents import Condition, Sign
+from egocue.policies.intents.describing import described
 from egocue.policies.intents.quantities import meets_limit
 
 MONDAY = "2026-05-04 08:00"
@@ -128,3 +132,21 @@ def test_a_meal_fires_by_sight_or_else_by_the_clock_but_not_both(assistant):
     assert see(assistant, "eat dinner", "2026-05-04 19:00").hint
     assert not said_at(assistant, "2026-05-04 21:00")
     assert said_at(assistant, "2026-05-05 21:00")
+
+
+@pytest.mark.parametrize(
+    ("thing", "related"), [("spice drawer", "open cutlery drawer"), ("pizza cutter", "slice pizza with knife")]
+)
+def test_a_related_thing_is_no_trigger(assistant, thing, related):
+    assistant.tell(f"Next time I use the {thing}, remind me to ring Gran.", MONDAY)
+    assert not see(assistant, related).hint
+    assert see(assistant, f"wipe {thing}", "2026-06-02").hint
+
+
+def test_news_that_is_only_a_name_is_worded_as_heard_of():
+    assert described(Condition((Sign("news", "the council's reply"),)), UTC) == "when I hear of the council's reply"
+
+
+def test_a_thing_as_the_subject_may_be_a_sight_or_news(assistant):
+    assert assistant.tell("When the blender comes out, tell me to call Jo.", MONDAY).triggers == ("blender",)
+    assert assistant.tell("When the kettle boils, remind me to take my pill.", MONDAY).triggers == ()

@@ -1,7 +1,8 @@
 import pytest
-from support import DESCALE, KETTLE, remember, said_at, see, statuses, take
+from support import DESCALE, KETTLE, remember, said_at, see, statuses, take, write_lines
 
 from egocue import Observation, Report, Utterance
+from egocue.memory_graph.passages import is_quoted
 
 
 def test_a_reminder_fires_once_and_closes_on_delivery(assistant):
@@ -117,3 +118,38 @@ def test_a_request_not_to_do_something_keeps_its_not(assistant):
     assistant.tell("Next time I'm at the supermarket, remind me not to buy sweets.", "2026-05-01")
     assert assistant.intents()[0].goal == "not to buy sweets"
     assert see(assistant, "enter the supermarket").hint.text == "A reminder: don't buy sweets."
+
+
+def test_a_request_deep_in_a_long_quotation_is_not_the_wearers(assistant, tmp_path):
+    chatter = "The ferry was late again and we sat on the quay for hours with nothing to eat but crisps. " * 4
+    request = "Next time I'm at the garden centre, remind me to buy compost."
+    remember(assistant, tmp_path, f'Ana said: "{chatter}{request}"')
+    assert statuses(assistant) == []
+    write_lines(tmp_path / "own.jsonl", [{"time": "2026-04-01", "text": f'Ana said: "{chatter.strip()}" {request}'}])
+    assistant.ingest(tmp_path / "own.jsonl", for_video=False)
+    assert [intent.goal for intent in assistant.intents()] == ["buy compost"]
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ('He said "no. Do it"', True),
+        ("He said \u201cDo it\u201d", True),
+        ('He said "no". Do it', False),
+        ('The 5" pipe leaks.\nDo  it', False),
+    ],
+)
+def test_what_is_quoted(text, quoted):
+    assert is_quoted("Do it", text) is quoted
+
+
+def test_a_goal_in_the_next_sentence_belongs_to_the_request(assistant, tmp_path):
+    remember(assistant, tmp_path, "Could you catch me next time I open the shed? I need to find the pump for Ali.")
+    [intent] = assistant.intents()
+    assert (intent.goal, intent.triggers) == ("find the pump for Ali", ("shed",))
+
+
+def test_a_like_errand_in_a_history_closes_nothing(assistant, tmp_path):
+    request = "When I get the ironing board out, remind me to sew the button on my grey coat."
+    remember(assistant, tmp_path, request, "Sewed the button back on my blue shirt at last.")
+    assert statuses(assistant) == ["pending"]

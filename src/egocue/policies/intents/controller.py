@@ -11,7 +11,7 @@ from egocue.core.events import Event, Observation, Report, Utterance
 from egocue.core.intents import ControllerAct, Revision
 from egocue.core.memories import short_id
 from egocue.memory_graph.cues import Match
-from egocue.memory_graph.entities import EXACT
+from egocue.memory_graph.entities import COMPOUND
 from egocue.memory_graph.intents.book import Book, View
 from egocue.memory_graph.intents.interpreter import ANSWER_WAIT
 from egocue.memory_graph.intents.state import IntentState, proviso_key
@@ -145,7 +145,7 @@ class Controller:
             if sign.kind == "action" and is_narrated and (row := agenda.row_of(key)) is not None:
                 doubted.append(row)
                 continue
-            if is_narrated and match.score < EXACT and judge.rules_out(sign, state.request.goal, event.text):
+            if is_narrated and match.score <= COMPOUND and judge.rules_out(sign, state.request.goal, event.text):
                 continue
             lingers = self._lookout.lingers(key, context.now)
             if timing.is_listening(state, context.local):
@@ -199,7 +199,8 @@ class Controller:
         agenda, local = self._current(context), context.local
         for request, sighting in list(self._sightings.items()):
             state = agenda.sought[sighting.key][0] if sighting.key in agenda.sought else None
-            if not (state and abs(context.now - sighting.time) <= LINGERING and timing.is_listening(state, local)):
+            is_fresh = sighting.time <= context.now <= sighting.time + LINGERING
+            if not (state and is_fresh and timing.is_listening(state, local)):
                 del self._sightings[request]
                 continue
             match = sighting.match
