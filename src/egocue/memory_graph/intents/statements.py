@@ -19,7 +19,7 @@ WORTH_READING = 0.1
 SECOND_OPINION = 0.3
 """The note reader's share in the act. It has met more of what is no request."""
 LIKELY, FAINT_SIGN, FAINT_TIME = 0.5, -3.0, -1.5
-SURELY_NEWS = 0.95
+SURELY_NEWS, SUBJECT_WORDS = 0.95, 5
 """The reader leans to news whenever a thing is the subject, as in "when the blender comes out"."""
 UNRANKED = -3.0
 """The log-odds that stand in for those of a span which a reader did not list."""
@@ -140,7 +140,9 @@ def _with_second_opinion(reading: Reading, note_reading: Reading) -> Reading:
 def _signs(text: str, events: Sequence[Span], reading: Reading) -> tuple[Sign, ...]:
     kind = cast(SignKind, max(SIGNS, key=reading.kinds.__getitem__))
     things = tuple(filter(content_words, choose_triggers(text, reading, "request")))
-    if kind == "news" and reading.kinds["news"] < SURELY_NEWS and any(map(main_thing, things)):
+    subjects = [" ".join(text[start:end].split()[:SUBJECT_WORDS]) for start, end in events]
+    appears = any(main_thing(thing) and thing in subject for thing in things for subject in subjects)
+    if kind == "news" and appears and reading.kinds["news"] < SURELY_NEWS:
         kind = "thing"
     things = () if kind == "news" else things
     signs = []
