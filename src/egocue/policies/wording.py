@@ -48,7 +48,8 @@ def _goal(note: Note, zone: tzinfo, today: date) -> str:
     said = uncapitalised(_clause(note, note.advice or note.text, zone, today))
     before = note.text[: note.text.find(note.advice)]
     opens_with_it = len(note.triggers) == 1 and note.triggers[0] in next(iter(sentences(before)), "")
-    if opens_with_it and not thesaurus().mentions(before.replace(note.triggers[0], "")):
+    agrees = opens_with_it and (note.triggers[0].endswith("s") or said.split()[1:2] != ["them"])
+    if agrees and not thesaurus().mentions(before.replace(note.triggers[0], "")):
         thing = definite(note.triggers[0])
         said = _PRONOUN_OBJECT.sub(lambda match: f"{match[1]} {thing}" + ("'s" if match[2] else ""), said)
     return f"don't {said}" if note.is_negated else re.sub(r"^not (?:to )?", "don't ", said)
@@ -80,9 +81,10 @@ def _reminder(note: Note, zone: tzinfo, today: date) -> str:
     reason = _clause(note, reason, zone, today) if stands_alone else ""
     before = note.text[: max(0, note.text.find(note.advice))]
     infinitive = re.search(r"\b(?:to|must|should)\s+$", before, re.IGNORECASE) and not task.startswith("don't")
+    opening = "a reminder" if task.startswith("about ") else "a reminder:"
     if reason and len(reason + task) < SPOKEN_CHARS:
-        return f"{reason}, so remember to {task}" if infinitive else f"a reminder: {task}; {reason}"
-    return f"remember to {task}" if infinitive else f"a reminder: {task}"
+        return f"{reason}, so remember to {task}" if infinitive else f"{opening} {task}; {reason}"
+    return f"remember to {task}" if infinitive else f"{opening} {task}"
 
 
 def _warning(candidate: Candidate, zone: tzinfo, today: date) -> str:

@@ -153,3 +153,22 @@ def test_a_like_errand_in_a_history_closes_nothing(assistant, tmp_path):
     request = "When I get the ironing board out, remind me to sew the button on my grey coat."
     remember(assistant, tmp_path, request, "Sewed the button back on my blue shirt at last.")
     assert statuses(assistant) == ["pending"]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (
+            "I owe Nadia for the theatre. Next time I use the whisk, tell me to send her thirty pounds.",
+            "You owe Nadia for the theatre, so remember to send her thirty pounds.",
+        ),
+        ("Next time I use the whisk, tell me to ring Al. Please don't let me forget.", "Remember to ring Al."),
+        (
+            "The whisk only comes out when the kids are here. When I use it next, remind me to ask them about Easter.",
+            "Remember to ask them about Easter.",
+        ),
+    ],
+)
+def test_a_reminder_makes_sense_weeks_later(assistant, words, said):
+    assistant.tell(words, "2026-05-01")
+    assert see(assistant, "pick up whisk").hint.text == said

@@ -8,6 +8,7 @@ from typing import cast
 from egocue.core.intents import Sign, SignKind, Statement
 from egocue.core.memories import Entry
 from egocue.memory_graph.entities import main_thing
+from egocue.memory_graph.passages import sentences
 from egocue.memory_graph.triggers import choose_triggers
 from egocue.memory_graph.when.spelling import MONTH, NUMBER_WORD, WEEKDAY, without_shorthand
 from egocue.models.reader import Reading
@@ -39,6 +40,8 @@ _TIME_WORD = re.compile(
     r"|(?:morning|afternoon|evening|night|weekday|weekend|min|minute|hour|day|week|month|year)s?"
 )
 _JOINING_WORD = re.compile(r"at|on|in|the|of|this|other|past|and|a|an")
+_ANAPHOR = re.compile(r"\b(?:it|its|they|them|their|s?he|him|his|her|ones?|some|that|those|there)\b")
+_ASKING = re.compile(r"^(?:\w+ me|please|thank|don.?t|do not|make sure)\b|remind|\?$", re.IGNORECASE)
 _TRAILING = re.compile(r"(?:[\s,;]|\b(?:at|on|in|by|for|and|but|or)\b)+$")
 
 
@@ -83,15 +86,17 @@ def read_statement(
         times = [(goal[0][1], len(text))]
     times = _merged([_widened(text, span, [*events, *goal]) for span in _apart(times, events, wholly=True)])
     between = text[min(times[0][1], events[0][1]) : max(times[-1][0], events[-1][0])] if times and events else ""
+    signs = (
+        _signs(text, events, _with_second_opinion(reading, note_reading)) if act != "snooze" or marked("event") else ()
+    )
+    reason = goal and ("".join(words(marked("reason")[:1])) or _background(text, goal[0], [*times, *events], signs))
     return Statement(
         *(key, entry.id, entry.time, text, told, act),
         goal="".join(_without(text, span, [*times, *events]) for span in goal),
-        reason="".join(words(marked("reason")[:1])) if goal else "",
+        reason=reason or "",
         reference=" ".join(words(marked("reference", FAINT_TIME))),
         when=" ".join(words(times)).strip(" ,."),
-        signs=_signs(text, events, _with_second_opinion(reading, note_reading))
-        if act != "snooze" or marked("event")
-        else (),
+        signs=signs,
         provisos=words(_apart(provisos, events)),
         always=reading.kinds["always"] > LIKELY and bool(events),
         either=bool(re.fullmatch(r"\W*or(?: else| failing that)?\W*", between)) or "whichever" in text.lower(),
@@ -110,6 +115,23 @@ def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
         if own + SECOND_OPINION * (other - own) > LIKELY:
             return max(acts, key=odds.__getitem__)
     return "none"
+
+
+def _background(text: str, goal: Span, conditions: Sequence[Span], signs: Sequence[Sign]) -> str:
+    """A sentence beside the request. Weeks later, "ring them" means nothing without it."""
+    leans_on_it = _ANAPHOR.search(text[goal[0] : goal[1]]) or len(text[goal[0] : goal[1]].split()) == 1
+    for sentence in sentences(text):
+        start = text.find(sentence)
+        is_apart = _apart([(start, start + len(sentence))], [goal, *conditions])
+        is_about_sign = any(thing in sentence for sign in signs for thing in sign.things)
+        if (
+            is_apart
+            and len(sentence.split()) > 3
+            and not _ASKING.search(sentence)
+            and (leans_on_it or not is_about_sign)
+        ):
+            return sentence.rstrip(".!")
+    return ""
 
 
 def _marks(reading: Reading, role: str, least: float = 0.0) -> bool:
