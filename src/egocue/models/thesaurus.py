@@ -40,6 +40,11 @@ def _stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(plain))
 
 
+@lru_cache(maxsize=50_000)
+def _root(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(_stem(word)))
+
+
 def words(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
@@ -50,7 +55,7 @@ def stems(text: str) -> Stems:
 
 def roots(text: str) -> set[str]:
     """The stems of the words that carry meaning, verb forms included: ironing and iron are one."""
-    return set(snowballstemmer.stemmer("english").stemWords(map(_stem, content_words(text))))
+    return set(map(_root, content_words(text)))
 
 
 def content_words(text: str) -> list[str]:

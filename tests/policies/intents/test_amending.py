@@ -1,9 +1,10 @@
 from datetime import datetime
 
+import numpy as np
 import pytest
 from support import DESCALE, said_at, see, statuses, take, write_lines
 
-from egocue import EgocueError, Utterance
+from egocue import EgocueError, Observation, Utterance
 
 
 @pytest.fixture
@@ -50,6 +51,14 @@ def test_a_question_is_forgotten_with_the_request_that_it_quotes(calls):
     assert "dentist" in take(calls, Utterance("Cancel the call."), "2026-05-04 10:00").hint.text
     calls.forget(*calls.intents()[1].evidence)
     assert not any(b"dentist" in path.read_bytes() for path in calls.home.iterdir())
+
+
+def test_a_forgotten_thing_is_not_stored_again_by_the_next_frame(assistant, models):
+    request = assistant.tell("Next time I see the zither, remind me to tune it.", "2026-05-04 08:00")
+    see(assistant, "open fridge")
+    assistant.forget(request.id)
+    assistant.step(Observation(views=models.image_encoder.views(np.zeros((8, 8, 3), np.uint8))), "2026-06-02")
+    assert not any(b"zither" in path.read_bytes() for path in assistant.home.iterdir())
 
 
 def test_ending_it_twice_does_not_end_its_neighbour(calls):

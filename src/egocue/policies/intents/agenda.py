@@ -1,8 +1,8 @@
 """The pending intents, indexed so that an event costs little however many there are."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egocue.core.intents import Sign
-from egocue.core.memories import Note, Vectors
+from egocue.core.memories import Vectors
 from egocue.memory_graph.cues import Watchlist
 from egocue.memory_graph.intents.state import IntentState
 from egocue.memory_graph.memory import Memory
@@ -30,12 +30,42 @@ class Watch:
     states: tuple[IntentState, ...]
 
 
+class _Item:
+    """What one pending intent puts on the agenda."""
+
+    def __init__(self, state: IntentState) -> None:
+        self.state, goal, signs = state, state.request.goal, state.condition.signs
+        self.sought = {sighting_key(state, thing): (state, sign, thing) for sign in signs for thing in sign.things}
+        self.notes = [
+            replace(state.note, id=key, time=state.worded, triggers=(thing,))
+            for key, (_, _, thing) in self.sought.items()
+        ]
+        # By what makes two signs the same. News may say "it" and leave the rest to the goal.
+        self.signs = {
+            (sign.kind, sign.words.lower(), sign.things or goal): Watch(
+                sign.kind, sign.words, premise(sign.words, sign.things, goal), (state,)
+            )
+            for sign in signs
+            if sign.words
+        }
+        self.others = [Watch("proviso", words, premise(words, (), goal), (state,)) for words in state.unmet]
+        if goal and not state.is_negative:
+            first = next(iter(signs), Sign("thing", ""))
+            self.others.append(Watch("goal", goal, premise(first.words, first.things, goal), (state,)))
+
+
 class Agenda:
     """It is built anew whenever an intent has changed, and takes over what it can from the one `before`."""
 
     def __init__(self, standing: Mapping[str, IntentState], memory: Memory, before: "Agenda | None" = None) -> None:
         self.standing, self._memory = standing, memory
-        self._pending = pending = [state for state in standing.values() if not state.outcome]
+        known = before._items if before else {}
+        self._items: dict[str, _Item] = {
+            key: item if (item := known.get(key)) and item.state is state else _Item(state)
+            for key, state in standing.items()
+            if not state.outcome
+        }
+        pending = [item.state for item in self._items.values()]
         self.timed = sorted(((state.due, state) for state in pending if state.due), key=lambda pair: pair[0])
         self.owed = [state for state in pending if state.owed]
         self.released = [
@@ -47,40 +77,25 @@ class Agenda:
         """Each with the intent that it was waiting for, which has been finished."""
         ends = ((w.last_day, state) for state in pending for w in state.condition.windows if not w.exempt)
         self.expiring = sorted((pair for pair in ends if pair[0]), key=lambda pair: pair[0])
-        self.sought = {
-            sighting_key(state, thing): (state, sign, thing)
-            for state in pending
-            for sign in state.condition.signs
-            for thing in sign.things
+        self.sought = {key: found for item in self._items.values() for key, found in item.sought.items()}
+        self._listed: set[tuple[str, str, datetime]] = {
+            (state.request.id, thing, state.worded) for state, _, thing in self.sought.values()
         }
-        self._signature = [(key, state.worded) for key, (state, _, _) in self.sought.items()]
-        self.watchlist: Watchlist = (
-            before.watchlist if before and before._signature == self._signature else memory.watchlist(self._notes())
-        )
+        self.watchlist: Watchlist
+        """It may hold the things of closed intents too, since leaving them out would mean building it again."""
+        if before and self._listed <= before._listed and self._remembers(before._listed - self._listed):
+            self._listed, self.watchlist = before._listed, before.watchlist
+        else:
+            self.watchlist = memory.watchlist(note for item in self._items.values() for note in item.notes)
 
     @cached_property
     def watches(self) -> list[Watch]:
         """Intents that wait for the same sign share a watch, so that the event is judged once for them all."""
-        grouped: dict[tuple[object, ...], list[tuple[Sign, IntentState]]] = defaultdict(list)
-        others = []
-        for state in self._pending:
-            goal = state.request.goal
-            for sign in state.condition.signs:
-                # News may say "it" and leave the rest to the goal.
-                grouped[sign.kind, sign.words.lower(), sign.things or goal].append((sign, state))
-            others += [Watch("proviso", words, premise(words, (), goal), (state,)) for words in state.unmet]
-            if goal and not state.is_negative:
-                first = next(iter(state.request.condition.signs), Sign("thing", ""))
-                others.append(Watch("goal", goal, premise(first.words, first.things, goal), (state,)))
-        signs = [
-            Watch(
-                sign.kind, sign.words, premise(sign.words, sign.things, state.request.goal), tuple(s for _, s in group)
-            )
-            for group in grouped.values()
-            for sign, state in group[:1]
-            if sign.words
-        ]
-        return signs + others
+        signs: dict[object, Watch] = {}
+        for item in self._items.values():
+            for key, watch in item.signs.items():
+                signs[key] = replace(same, states=same.states + watch.states) if (same := signs.get(key)) else watch
+        return [*signs.values(), *(watch for item in self._items.values() for watch in item.others)]
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -109,11 +124,9 @@ class Agenda:
         signs = ((row, watch) for row, watch in enumerate(self.watches) if watch.role in ("thing", "action"))
         return {(state.request.id, watch.words.lower()): row for row, watch in signs for state in watch.states}
 
-    def _notes(self) -> list[Note]:
-        return [
-            replace(state.note, id=key, time=state.worded, triggers=(thing,))
-            for key, (state, _, thing) in self.sought.items()
-        ]
+    def _remembers(self, listed: set[tuple[str, str, datetime]]) -> bool:
+        """A watchlist stores what its things look like, so it must not outlive one that the wearer had erased."""
+        return all(key in self.standing and thing in self.standing[key].condition.things for key, thing, _ in listed)
 
 
 def sighting_key(state: IntentState, thing: str) -> str:

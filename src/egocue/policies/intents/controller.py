@@ -118,14 +118,14 @@ class Controller:
         done = set()
         for watch in sorted(happened, key=lambda watch: watch.role != "goal"):
             for state in watch.states:
-                if watch.role == "goal" and timing.may_be_done(state, local):
+                if watch.role == "goal":
                     until = state.covered_until(context.now, context.zone, by_doing=True)
                     done.add(state.id)
                     rulings.append(Ruling(state.id, "done", "the wearer was seen doing it"))
                     yield _revision(state, "seen", context.now, until)
                 elif watch.role == "proviso":
                     yield _revision(state, "met", context.now, detail=proviso_key(watch.words))
-                elif watch.role != "goal" and state.id not in done:
+                elif state.id not in done:
                     if timing.is_listening(state, local):
                         yield _revision(state, "due", context.now, detail=watch.role)
                     elif not state.owed:
@@ -134,13 +134,15 @@ class Controller:
     def _happened(self, event: Event, agenda: Agenda, context: Context) -> list[Watch]:
         judge = self._judge_of(context)
         if isinstance(event, Report | Utterance):
-            named = (agenda.row_of(key) for key in agenda.watchlist.in_text(event.text))
-            return judge.happened(event.text, agenda, TOLD, [row for row in named if row is not None])
+            named = (agenda.row_of(key) for key in agenda.watchlist.in_text(event.text) if key in agenda.sought)
+            return judge.happened(event.text, agenda, context.local, TOLD, [row for row in named if row is not None])
         if not isinstance(event, Observation):
             return []
         is_narrated, doubted = event.views is None, []
         matches = self._lookout.matches(event, agenda.watchlist, context)
         for key, match in sorted(matches.items(), key=lambda pair: pair[1].score):
+            if key not in agenda.sought:
+                continue
             state, sign, _ = agenda.sought[key]
             if sign.kind == "action" and is_narrated and (row := agenda.row_of(key)) is not None:
                 doubted.append(row)
@@ -153,7 +155,7 @@ class Controller:
         # A small model's caption is too often wrong to close an intent on.
         if not (is_narrated and event.text):
             return []
-        return judge.happened(event.text, agenda, SEEN, doubted, agenda.left_to_lookout)
+        return judge.happened(event.text, agenda, context.local, SEEN, doubted, agenda.left_to_lookout)
 
     def _by_clock(self, context: Context, rulings: list[Ruling]) -> Iterator[Revision]:
         agenda, now, today = self._current(context), context.now, context.local.date()

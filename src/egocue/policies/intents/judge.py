@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from egocue.core.intents import Sign
 from egocue.memory_graph.passages import sentences
 from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
+from egocue.policies.intents import timing
 from egocue.policies.intents.agenda import ROLES, Agenda, Watch
 from egocue.policies.intents.quantities import meets_limit
 
@@ -39,7 +41,13 @@ class Judge:
         self._verdicts: dict[tuple[str, str], dict[str, float]] = {}
 
     def happened(
-        self, text: str, agenda: Agenda, reach: Reach, named: Collection[int], settled: Collection[int] = ()
+        self,
+        text: str,
+        agenda: Agenda,
+        local: datetime,
+        reach: Reach,
+        named: Collection[int],
+        settled: Collection[int] = (),
     ) -> list[Watch]:
         """The watches in the rows `named` have their thing in the text, and are judged however unlike it they are."""
         if not agenda.watches:
@@ -51,7 +59,8 @@ class Judge:
             [vector] = self._models.text_encoder.encode([sentence])
             margins = np.maximum(*(agenda.vectors @ vector).reshape(-1, 2).T) - least
             near = np.flatnonzero(margins >= 0)
-            asked += [(agenda.watches[row], sentence) for row in near[np.argsort(-margins[near])[: reach.most]]]
+            nearest = (agenda.watches[row] for row in near[np.argsort(-margins[near])[: reach.most]])
+            asked += [(watch, sentence) for watch in nearest if _matters(watch, local)]
         odds = self.odds((watch.premise, sentence) for watch, sentence in asked)
         found = (watch for (watch, sentence), row in zip(asked, odds, strict=True) if _is_it(watch, sentence, row))
         return list({id(watch): watch for watch in found}.values())
@@ -69,6 +78,10 @@ class Judge:
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts]:
             self._verdicts.update(zip(new, self._models.intent_reader.judge(new), strict=True))
         return [self._verdicts[pair] for pair in pairs]
+
+
+def _matters(watch: Watch, local: datetime) -> bool:
+    return watch.role != "goal" or any(timing.may_be_done(state, local) for state in watch.states)
 
 
 def _is_it(watch: Watch, sentence: str, odds: dict[str, float]) -> bool:
