@@ -27,3 +27,9 @@ class Phrases:
             self._store.sights.add_looks(encoder.fingerprint, {text: self._known[text] for text in saved})
             self._unsaved -= saved
         return np.array([self._known[text] for text in texts])
+
+
+def cosines(vectors: Vectors, vector: Vectors) -> Vectors:
+    """Not by `@`: BLAS leaves its threads spinning, and the model that runs next would take two thirds longer."""
+    found: Vectors = np.einsum("ij,j->i", vectors, vector)
+    return found

@@ -12,7 +12,7 @@ import numpy as np
 from egocue.core.intents import Sign, Statement
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.intents.state import IntentState
-from egocue.memory_graph.phrases import Phrases
+from egocue.memory_graph.phrases import Phrases, cosines
 from egocue.memory_graph.when.spelling import with_digits
 from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
@@ -116,7 +116,7 @@ class Finder:
         if not states:
             return []
         [vector] = self._models.text_encoder.encode([statement.text])
-        likeness = self._phrases.vectors([state.request.text for state in states]) @ vector
+        likeness = cosines(self._phrases.vectors([state.request.text for state in states]), vector)
         likeness += [SHARED_WORD * len(shared[state.request.id]) for state in states]
         near = [
             states[at]

@@ -8,6 +8,7 @@ import numpy as np
 
 from egocue.core.intents import Sign
 from egocue.memory_graph.passages import sentences
+from egocue.memory_graph.phrases import cosines
 from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
 from egocue.policies.intents import timing
@@ -57,7 +58,7 @@ class Judge:
         asked = []
         for sentence in sentences(text)[:LONGEST]:
             [vector] = self._models.text_encoder.encode([sentence])
-            margins = np.maximum(*(agenda.vectors @ vector).reshape(-1, 2).T) - least
+            margins = np.maximum(*cosines(agenda.vectors, vector).reshape(-1, 2).T) - least
             near = np.flatnonzero(margins >= 0)
             nearest = (agenda.watches[row] for row in near[np.argsort(-margins[near])[: reach.most]])
             asked += [(watch, sentence) for watch in nearest if _matters(watch, local)]
