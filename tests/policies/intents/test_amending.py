@@ -88,6 +88,14 @@ def test_one_day_can_be_taken_out_of_a_recurrence(assistant):
     assert hours(assistant) == ["Wed 08:00"]
 
 
+@pytest.mark.parametrize("request_words", ["Remind me to email Priya.", "Remind me to email Priya on 30 February."])
+def test_an_answer_goes_to_its_question_though_another_reminder_fired_between(calls, request_words):
+    assert calls.tell(request_words, "2026-05-04 14:59").question
+    assert said_at(calls, "2026-05-04 15:00") == "Remember to call Bob."
+    calls.tell("6 May at 9am", "2026-05-04 15:01")
+    assert hours(calls) == [None, "Mon 16:00", "Wed 09:00"]
+
+
 def test_an_unclear_new_time_leaves_the_old_one(calls):
     assert "no such time" in calls.tell("Move the call to Bob to 25:00.", "2026-05-04 10:00").question
     assert hours(calls) == ["Mon 15:00", "Mon 16:00"]

@@ -171,6 +171,12 @@ def _in_focus(statement: Statement, states: Sequence[IntentState]) -> list[Inten
     def last_spoken_of(state: IntentState) -> datetime:
         return max(state.worded, state.finished or state.worded, state.asked.time if state.asked else state.worded)
 
+    # A bare time answers the open question, even if another reminder has fired since it was put.
+    if statement.act == "move" and not statement.reference and states:
+        worded = max(state.worded for state in states)
+        last = [state for state in states if state.worded == worded]
+        if statement.time - worded <= IN_FOCUS and any(not s.outcome and (s.unclear or not s.is_set) for s in last):
+            states = last
     latest = max(map(last_spoken_of, states), default=None)
     if latest is None or statement.time - latest > IN_FOCUS:
         return []
