@@ -96,6 +96,12 @@ def test_an_answer_goes_to_its_question_though_another_reminder_fired_between(ca
     assert hours(calls) == [None, "Mon 16:00", "Wed 09:00"]
 
 
+@pytest.mark.parametrize(("words", "status"), [("Never mind.", "closed"), ("No.", "pending")])
+def test_a_request_is_taken_back_in_two_words(calls, words, status):
+    calls.tell(words, "2026-05-04 08:02")
+    assert statuses(calls) == ["pending", status]
+
+
 def test_an_unclear_new_time_leaves_the_old_one(calls):
     assert "no such time" in calls.tell("Move the call to Bob to 25:00.", "2026-05-04 10:00").question
     assert hours(calls) == ["Mon 15:00", "Mon 16:00"]

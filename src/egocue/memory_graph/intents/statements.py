@@ -22,6 +22,8 @@ SECOND_OPINION = 0.3
 LIKELY, FAINT_SIGN, FAINT_TIME = 0.5, -3.0, -1.5
 SURELY_NEWS, SUBJECT_WORDS = 0.95, 5
 """The reader leans to news whenever a thing is the subject, as in "when the blender comes out"."""
+PLAIN_NO = 0.05
+"""No refusal in the training data is likelier than this to be a cancellation. "Never mind" is both."""
 UNRANKED = -3.0
 """The log-odds that stand in for those of a span which a reader did not list."""
 
@@ -109,7 +111,7 @@ def _act(reading: Reading, note_reading: Reading, told: bool) -> str:
     if not told and odds["request"] > LIKELY and not any(_marks(reading, role) for role in ("goal", "event", "time")):
         return "none"
     if told and (answer := next((act for act in ("yes", "no") if odds[act] > LIKELY), None)):
-        return answer
+        return "cancel" if answer == "no" and odds["cancel"] > PLAIN_NO else answer
     for acts, kinds in _FAMILIES.values():
         own, other = sum(odds[act] for act in acts), sum(note_reading.kinds[kind] for kind in kinds)
         if own + SECOND_OPINION * (other - own) > LIKELY:
