@@ -5,6 +5,7 @@ import re
 import tomllib
 from datetime import tzinfo
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
@@ -20,6 +21,12 @@ SETTINGS_FILE = "settings.toml"
 _URL = re.compile(r"https?://(?:[^\s/]+@)?(?:[\w.-]+|\[[\w:]+\])(?::\d+)?(?:[/?]\S*)?")
 
 
+Profile = Literal["edge", "workstation", "endpoint"]
+Backend = Literal["onnx-int8", "onnx-fp32", "torch-bf16", "torch-fp16", "torch-fp32"]
+EndpointUse = Literal["captions", "cues", "verification"]
+Rotation = Literal[0, 90, 180, 270]
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -27,6 +34,14 @@ class _Section(BaseModel):
 class ModelSettings(_Section):
     """Each model is a Hugging Face name or a local folder."""
 
+    profile: Profile = "edge"
+    folder: str | None = None
+    """What `egocue models export` made. It stands in for the hub and the cache."""
+    backend: Backend | None = None
+    """Of the image encoder. By default it is picked by measuring."""
+    device: str = Field(default="cuda", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
+    batch: int = Field(default=16, ge=1, le=1024)
+    """This and `device` are the workstation profile's."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reader: str = "sentence-transformers/all-mpnet-base-v2"
     image_encoder: str = "google/siglip2-base-patch16-224"
@@ -36,11 +51,15 @@ class ModelSettings(_Section):
 
 
 class EndpointSettings(_Section):
-    """An OpenAI-compatible server, which then stands in for the language model and the vision model in `eval`."""
+    """An OpenAI-compatible server. The default system sends it nothing unless the profile is "endpoint"."""
 
     url: str | None = None
     model: str = ""
     timeout_seconds: float = Field(default=120.0, gt=0)
+    uses: tuple[EndpointUse, ...] = ("captions", "cues", "verification")
+    verify_seconds: float = Field(default=5.0, gt=0)
+    """How long a hint may wait for the server's opinion."""
+    prompt_chars: int = Field(default=6000, ge=1000)
 
     @field_validator("url")
     @classmethod
@@ -59,6 +78,25 @@ class PerceptionSettings(_Section):
     frames_per_second: float = Field(default=1.0, gt=0, le=60)
     captions: bool = True
     caption_seconds: float = Field(default=30.0, ge=0)
+    rotate: Rotation = 0
+    """Degrees clockwise that make a frame upright."""
+    stall_seconds: float = Field(default=5.0, gt=0, le=600)
+
+
+class VoiceSettings(_Section):
+    wake_word: str = Field(default="hey assistant", pattern=r"\w", max_length=60)
+    recogniser: str = "openai/whisper-base"
+    speaker: str = "en_US-ljspeech-medium"
+    microphone: str | int | None = None
+    loudspeaker: str | int | None = None
+
+
+class RetentionSettings(_Section):
+    """Only what the camera saw expires. What the wearer wrote or said stays until it is forgotten."""
+
+    scene_megabytes: float = Field(default=4000.0, gt=0, allow_inf_nan=True)
+    scene_days: float | None = Field(default=None, gt=0, le=36_600)
+    keep_frames: bool = False
 
 
 class PolicySettings(_Section):
@@ -109,6 +147,8 @@ class Settings(_Section):
     timezone: str | None = None
     models: ModelSettings = ModelSettings()
     perception: PerceptionSettings = PerceptionSettings()
+    voice: VoiceSettings = VoiceSettings()
+    retention: RetentionSettings = RetentionSettings()
     policy: PolicySettings = PolicySettings()
     intents: IntentSettings = IntentSettings()
     actions: dict[str, ActionSettings] = {}
@@ -129,6 +169,15 @@ class Settings(_Section):
         if SPEAK in actions:
             raise ValueError(f"the name {SPEAK!r} is taken; choose another")
         return actions
+
+    @model_validator(mode="after")
+    def _has_its_server(self) -> "Settings":
+        if self.models.profile == "endpoint" and not self.endpoint.url:
+            raise ValueError('models.profile = "endpoint" needs a url under [endpoint]')
+        return self
+
+    def asks_endpoint_for(self, use: EndpointUse) -> bool:
+        return self.models.profile == "endpoint" and use in self.endpoint.uses
 
     @property
     def zone(self) -> tzinfo:
