@@ -34,7 +34,7 @@ class Memory:
         self._index = VectorIndex(store)
         self.book, self.phrases = Book(store, self._zone), Phrases(store, models)
         self.clerk = Clerk(store, self.book, models, self.phrases, Reader(self._zone, settings.intents))
-        self.writer = Writer(store, self._index, self.clerk, models, self._zone, progress)
+        self.writer = Writer(store, self._index, self.clerk, models, settings, progress)
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
         self._watched_cues: Watchlist | None = None

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
+from datetime import timedelta
 
 import numpy as np
 
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError, StoreError
 from egocue.core.intents import Request, Revision
-from egocue.core.memories import Entry, Link, Note, Vectors
+from egocue.core.memories import Entry, Image, Link, Note, Vectors
 from egocue.core.progress import Progress, silent
+from egocue.core.settings import Settings
 from egocue.memory_graph.compiler import compile_entries
 from egocue.memory_graph.consolidation import find_repeats
 from egocue.memory_graph.cues import all_look_phrases, is_cue, triggers_of
@@ -20,6 +21,7 @@ from egocue.memory_graph.index import VectorIndex
 from egocue.memory_graph.intents.clerk import Clerk, Restored
 from egocue.memory_graph.intents.interpreter import Changes
 from egocue.memory_graph.linking import SURE, Linker
+from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
 from egocue.store.store import Store
 
@@ -34,10 +36,11 @@ class Written:
 
 class Writer:
     def __init__(
-        self, store: Store, index: VectorIndex, clerk: Clerk, models: Models, zone: tzinfo, progress: Progress
+        self, store: Store, index: VectorIndex, clerk: Clerk, models: Models, settings: Settings, progress: Progress
     ) -> None:
         self._store, self._index, self._clerk = store, index, clerk
-        self._models, self._zone, self._progress = models, zone, progress
+        self._models, self._zone, self._progress = models, settings.zone, progress
+        self._retention = Retention(store, settings.retention)
 
     def add(
         self,
@@ -46,10 +49,12 @@ class Writer:
         hints: Sequence[Hint] = (),
         restored: Restored | None = None,
         *,
+        frames: Mapping[str, Image | None] | None = None,
         with_looks: bool = False,
     ) -> Written:
         """Stores all of it or nothing, and returns what is new. `scenes` has an image model and views by entry id.
 
+        `frames` are kept only if the settings say so. What is `restored` from files makes nothing expire.
         The slow work is done before the transaction, so that other processes are kept waiting only briefly.
         """
         store, progress = self._store, self._progress if len(entries) > 1 else silent
@@ -59,6 +64,8 @@ class Writer:
             with store.transaction():
                 store.hints.add(hints)
                 self._clerk.file(changes)
+                if restored:
+                    self._retention.inherit([])
             return Written([], changes)
         self.match_encoder()
         vectors = self._models.text_encoder.encode([entry.text for entry in entries], progress)
@@ -71,6 +78,7 @@ class Writer:
         if linker:
             self._links(linker, notes, progress)
         looks = self._missing_looks(_watched(notes, changes), progress) if with_looks else {}
+        jpegs = self._retention.frames_to_keep(frames or {})
         with store.transaction():
             # Another process may have stored some of the same entries meanwhile.
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
@@ -78,8 +86,12 @@ class Writer:
             store.entries.join_routines({key: first for key, first in repeats.items() if store.entries.get(first)})
             for entry_id, (model, views) in (scenes or {}).items():
                 store.sights.add_scene(entry_id, model, views)
+            for entry_id, jpeg in jpegs.items():
+                store.sights.add_frame(entry_id, jpeg)
             store.hints.add(hints)
             self._clerk.file(changes)
+            seen = [entries[row] for row in new if entries[row].source == "seen"]
+            (self._retention.inherit if restored else self._retention.admit)(seen)
             if looks:
                 store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
             if linker:
@@ -91,6 +103,16 @@ class Writer:
         """Learns what these cues look like, where that was not done when they were written."""
         if looks := self._missing_looks(triggers_of(notes), self._progress):
             self._store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
+
+    def redate(self, entry_ids: Sequence[str], hint_ids: Sequence[str], by: timedelta) -> None:
+        """Moves seen entries and hints that a wrong clock has dated. Ids stay; those of anything else are ignored."""
+        store = self._store
+        with store.transaction():
+            seen = [key for key in entry_ids if (entry := store.entries.get(key)) and entry.source == "seen"]
+            store.entries.redate(seen, by)
+            store.expiry.redate(seen)
+            store.hints.redate(hint_ids, by)
+            store.mark_changed("times")
 
     def erase(self, ids: Sequence[str]) -> None:
         store = self._store

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from egocue.core.memories import Entry, Vectors
 from egocue.store.columns import moment, pack, seconds, unpack
 from egocue.store.database import Database, Row
 
 _SELECT = "SELECT id, entries.time, entries.text, source FROM entries"
+_LISTED = "(SELECT value FROM json_each(?1))"
+_PERIOD_BITS = 19
+"""As in the table of tallies."""
 
 
 class Entries:
@@ -35,7 +38,7 @@ class Entries:
         return self._select("ORDER BY time, key")
 
     def count(self, as_of: datetime | None = None) -> int:
-        return int(self._db.value("SELECT count(*) FROM entries WHERE time <= ?", seconds(as_of)))
+        return self._tally("", "entries WHERE", as_of)
 
     def vectors_after(self, key: int) -> tuple[list[Row], Vectors]:
         """The key, id and time of each entry stored after the one with this key, and their vectors."""
@@ -74,8 +77,7 @@ class Entries:
         )
 
     def mention_count(self, entity: str, as_of: datetime | None) -> int:
-        sql = "SELECT count(*) FROM mentions WHERE entity = ? AND time <= ?"
-        return int(self._db.value(sql, entity, seconds(as_of)))
+        return self._tally(entity, "mentions WHERE entity = ?1 AND", as_of) if entity else 0
 
     def phrase_count(self, phrase: str, as_of: datetime | None) -> int:
         sql = "SELECT count(*) FROM entry_words JOIN entries ON key = entry_words.rowid WHERE entry_words MATCH ?"
@@ -112,8 +114,34 @@ class Entries:
             repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id not in ids]
             if len(repeats) > 1:
                 self.join_routines(dict.fromkeys(repeats[1:], repeats[0]))
-        self._db.rows("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        self._db.rows(f"DELETE FROM entries WHERE id IN {_LISTED}", json.dumps(list(ids)))
         self._db.rows("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
+
+    def expire(self, ids: Sequence[str]) -> None:
+        """Quick, unlike `erase`: their words leave the text index only as its segments come to be merged."""
+        listed = json.dumps(list(ids))
+        for entry_id in ids:
+            # The newest takes a routine over, or it would change hands with every episode that expires.
+            sql = f"SELECT id FROM entries WHERE routine = ?2 AND id NOT IN {_LISTED} ORDER BY key DESC LIMIT 1"
+            if heir := self._db.value(sql, listed, entry_id):
+                self._db.rows("UPDATE entries SET routine = nullif(?1, id) WHERE routine = ?2", heir, entry_id)
+        self._db.rows(f"DELETE FROM entries WHERE id IN {_LISTED}", listed)
+
+    def redate(self, ids: Sequence[str], by: timedelta) -> None:
+        for table, column in (("entries", "id"), ("mentions", "entry")):
+            sql = f"UPDATE {table} SET time = time + ?2 WHERE {column} IN {_LISTED}"
+            self._db.rows(sql, json.dumps(list(ids)), by.total_seconds())
+
+    def _tally(self, entity: str, rows: str, as_of: datetime | None) -> int:
+        """The tallies up to the period of `as_of`, less the rows in that period that come after it."""
+        if as_of is None:
+            return int(self._db.value("SELECT total(count) FROM tallies WHERE entity = ?", entity))
+        period = int(seconds(as_of)) >> _PERIOD_BITS
+        sql = (
+            f"SELECT total(count) - (SELECT count(*) FROM {rows} time > ?3 AND time <= (?2 + 1) << {_PERIOD_BITS} "
+            f"AND CAST(time AS INTEGER) >> {_PERIOD_BITS} = ?2) FROM tallies WHERE entity = ?1 AND period <= ?2"
+        )
+        return int(self._db.value(sql, entity, period, seconds(as_of)))
 
     def _select(self, clauses: str, *parameters: object) -> list[Entry]:
         rows = self._db.rows(f"{_SELECT} {clauses}", *parameters)

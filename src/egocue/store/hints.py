@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from egocue.core.decisions import Hint, HintStatus
 from egocue.store.columns import moment, seconds
@@ -36,6 +36,10 @@ class HintLog:
     def set_status(self, hint_id: str, status: HintStatus) -> None:
         """A delivery is final."""
         self._db.rows("UPDATE hints SET status = ? WHERE id = ? AND status != 'delivered'", status, hint_id)
+
+    def redate(self, ids: Sequence[str], by: timedelta) -> None:
+        sql = "UPDATE hints SET time = time + ? WHERE id IN (SELECT value FROM json_each(?))"
+        self._db.rows(sql, by.total_seconds(), json.dumps(list(ids)))
 
     def erase_citing(self, entry_id: str, text: str) -> None:
         """Erases the hints that rest on an entry, and its words from the traces of the others."""

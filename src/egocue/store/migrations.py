@@ -1,5 +1,20 @@
 """The schema, as numbered migrations. A released one never changes: add another."""
 
+
+def _tallied(table: str, entity: str) -> tuple[str, ...]:
+    """Part of format 3: counts a table's rows into `tallies`, and keeps the counts true."""
+    own, old, new = (f"{entity}, CAST({{row}}.time AS INTEGER) >> 19".format(row=row) for row in (table, "old", "new"))
+    add = f"INSERT INTO tallies VALUES ({new}, 1) ON CONFLICT (entity, period) DO UPDATE SET count = count + 1;"
+    remove = f"""UPDATE tallies SET count = count - 1 WHERE (entity, period) = ({old});
+        DELETE FROM tallies WHERE (entity, period) = ({old}) AND count = 0;"""
+    return (
+        f"INSERT INTO tallies SELECT {own}, count(*) FROM {table} GROUP BY 1, 2",
+        f"CREATE TRIGGER {table}_tallied AFTER INSERT ON {table} BEGIN {add} END",
+        f"CREATE TRIGGER {table}_untallied AFTER DELETE ON {table} BEGIN {remove} END",
+        f"CREATE TRIGGER {table}_retallied AFTER UPDATE OF time ON {table} BEGIN {remove} {add} END",
+    )
+
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         "CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
@@ -155,5 +170,52 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "UPDATE notes SET confidence = min(confidence, 0.75) WHERE entry IN (SELECT entry FROM revisions)",
         "DELETE FROM notes WHERE kind = 'request'",
         "DELETE FROM links WHERE relation = 'amends'",
+    ),
+    (
+        """CREATE TABLE frames (
+            entry TEXT PRIMARY KEY REFERENCES entries (id) ON DELETE CASCADE,
+            jpeg BLOB NOT NULL
+        )""",
+        """CREATE TABLE tallies (  -- so that counting takes no longer as the years go by
+            entity TEXT NOT NULL,  -- '' for all entries
+            period INTEGER NOT NULL,  -- of 2 ** 19 seconds, or six days
+            count INTEGER NOT NULL,
+            PRIMARY KEY (entity, period)
+        ) WITHOUT ROWID""",
+        *_tallied("entries", "''"),
+        *_tallied("mentions", "{row}.entity"),
+        """CREATE TABLE expiry (  -- the seen entries that may expire
+            key INTEGER PRIMARY KEY REFERENCES entries (key) ON DELETE CASCADE,
+            dated REAL NOT NULL,
+            steady REAL NOT NULL,
+            inherited INTEGER NOT NULL,
+            bytes INTEGER NOT NULL
+        )""",
+        "CREATE INDEX expiry_by_age ON expiry (steady, dated)",
+        "CREATE INDEX expiry_by_origin ON expiry (inherited)",
+        "CREATE TABLE expiry_totals (inherited INTEGER PRIMARY KEY, bytes INTEGER NOT NULL)",
+        "INSERT INTO expiry_totals VALUES (0, 0), (1, 0)",
+        """CREATE TRIGGER expiry_added AFTER INSERT ON expiry BEGIN
+            UPDATE expiry_totals SET bytes = bytes + new.bytes WHERE inherited = new.inherited;
+        END""",
+        """CREATE TRIGGER expiry_erased AFTER DELETE ON expiry BEGIN
+            UPDATE expiry_totals SET bytes = bytes - old.bytes WHERE inherited = old.inherited;
+        END""",
+        """CREATE TRIGGER evidence_spared AFTER INSERT ON hints BEGIN
+            DELETE FROM expiry WHERE key IN (
+                SELECT key FROM entries WHERE id IN (SELECT value FROM json_each(new.evidence))
+            );
+        END""",
+        """CREATE VIEW cited_entries AS SELECT value FROM hints, json_each(evidence)
+            UNION SELECT entry FROM requests UNION SELECT entry FROM revisions WHERE entry IS NOT NULL""",
+        # The factors allow for the indexes of its words and entities, and for the slack in pages.
+        """CREATE VIEW entry_sizes AS SELECT key, id, 500 + length(vector) + 8 * length(text)
+            + ifnull((SELECT 900 + length(views) FROM scenes WHERE entry = id), 0)
+            + ifnull((SELECT 900 + length(jpeg) FROM frames WHERE entry = id), 0) AS bytes FROM entries""",
+        """INSERT INTO expiry SELECT key, min(time, now), min(time, now), 1, bytes
+            FROM entries JOIN entry_sizes USING (key, id), (SELECT CAST(strftime('%s') AS REAL) AS now)
+            WHERE source = 'seen' AND id NOT IN cited_entries""",
+        "CREATE INDEX comparisons_by_second ON comparisons (second)",
+        "CREATE INDEX links_by_target ON links (target)",
     ),
 )

@@ -1,4 +1,4 @@
-"""Remembered scenes, and what each watched phrase looks like to a model. No pixels are kept."""
+"""Remembered scenes, and what each watched phrase looks like to a model. Pixels are kept only on request."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -23,6 +23,14 @@ class Sights:
         """The image model and the views of the frame behind an entry."""
         rows = self._db.rows("SELECT model, regions, views FROM scenes WHERE entry = ?", entry_id)
         return next(((model, unpack_views(blob, regions)) for model, regions, blob in rows), None)
+
+    def add_frame(self, entry_id: str, jpeg: bytes) -> None:
+        self._db.rows("INSERT OR IGNORE INTO frames VALUES (?, ?)", entry_id, jpeg)
+
+    def frame(self, entry_id: str) -> bytes | None:
+        """The JPEG behind an entry, if it was kept."""
+        jpeg: bytes | None = self._db.value("SELECT jpeg FROM frames WHERE entry = ?", entry_id)
+        return jpeg
 
     def has_scenes(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM scenes LIMIT 1"))

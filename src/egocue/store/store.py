@@ -4,6 +4,7 @@ from pathlib import Path
 
 from egocue.store.database import Database
 from egocue.store.entries import Entries
+from egocue.store.expiry import ExpiryQueue
 from egocue.store.hints import HintLog
 from egocue.store.intents import Intents
 from egocue.store.notes import Notes
@@ -20,6 +21,7 @@ class Store:
         self.notes = Notes(self._db)
         self.intents = Intents(self._db)
         self.sights = Sights(self._db)
+        self.expiry = ExpiryQueue(self._db)
         self.hints = HintLog(self._db)
         self.transaction = self._db.transaction
         self.close = self._db.close
