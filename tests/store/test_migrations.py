@@ -1,10 +1,15 @@
 """The files in `released/` were written by the release whose format they name."""
 
 import gzip
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from support import read_lines, said_at, see, write_lines
+
+from egocue import Settings
+from egocue.core.settings import RetentionSettings
+from egocue.memory_graph import retention
 
 RELEASED = Path(__file__).parent / "released"
 EXPORT = read_lines((RELEASED / "format-1.jsonl").read_text())
@@ -14,12 +19,16 @@ def of_type(records, kind, *fields):
     return [[record[field] for field in fields] for record in records if record["type"] == kind]
 
 
+def put_in(home, version):
+    home.mkdir()
+    (home / "egocue.db").write_bytes(gzip.decompress((RELEASED / f"format-{version}.db.gz").read_bytes()))
+
+
 @pytest.fixture(params=["store", "export", "store, exported again"])
 def upgraded(request, home, open_assistant, tmp_path):
     path = RELEASED / "format-1.jsonl"
     if request.param != "export":
-        home.mkdir()
-        (home / "egocue.db").write_bytes(gzip.decompress((RELEASED / "format-1.db.gz").read_bytes()))
+        put_in(home, 1)
         if request.param == "store":
             return open_assistant()
         path = write_lines(tmp_path / "again.jsonl", open_assistant().export())
@@ -52,3 +61,28 @@ def test_its_reminders_work_as_they_did(upgraded):
     spoken = [bool(see(upgraded, text, f"2026-06-01 09:0{n}").hint) for n, text in enumerate(sights)]
     assert spoken == [False, False, False, False, True, True]
     assert see(upgraded, "open oven", "2026-06-06 09:00").hint.text == "Remember to clean the racks."
+
+
+def test_format_2_opens_whole(home, open_assistant, tmp_path):
+    put_in(home, 2)
+    assistant, released = open_assistant(), read_lines((RELEASED / "format-2.jsonl").read_text())
+    assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
+    entries, as_of = assistant._store.entries, datetime(2026, 3, 12, 12, tzinfo=UTC)
+    assert (entries.count(as_of), entries.mention_count("table", as_of)) == (7, 2)
+    assert see(assistant, "put on helmet").hint.text == "Remember to take the bike lights."
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_what_an_earlier_format_saw_expires_only_by_a_chosen_limit(version, home, open_assistant, monkeypatch):
+    def seen_after(text, megabytes):
+        assistant = open_assistant(settings=Settings(retention={"scene_megabytes": megabytes}))
+        see(assistant, text)
+        return [entry.text for entry in assistant._store.entries.all() if entry.source == "seen"]
+
+    put_in(home, version)
+    monkeypatch.setattr(retention, "RetentionSettings", lambda: RetentionSettings(scene_megabytes=1e-5))
+    released = read_lines((RELEASED / f"format-{version}.jsonl").read_text())
+    old = [text for text, source in of_type(released, "entry", "text", "source") if source == "seen"]
+    assert seen_after("yawn", 1e-5) == [*old, "yawn"]
+    assert seen_after("stretch", 1e-5) == [*old, "stretch"]
+    assert seen_after("blink", 2e-5) == ["blink"]

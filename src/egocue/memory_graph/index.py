@@ -1,13 +1,19 @@
-"""The FAISS index over all entries. It lives in memory, and follows the store as that grows."""
+"""The FAISS index over all entries. It is loaded by the first search, and follows the store from then on."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-import faiss
 import numpy as np
 
 from egocue.core.memories import Vectors
 from egocue.store.columns import seconds
 from egocue.store.store import Store
+
+if TYPE_CHECKING:
+    import faiss
+
+EXPIRED_SHARE = 0.05
+"""Expired entries are dropped from the index once they are this much of it, or when a search finds one."""
 
 
 class VectorIndex:
@@ -16,15 +22,22 @@ class VectorIndex:
         self._reset(None)
 
     def _reset(self, revision: str | None) -> None:
-        self._revision = revision
+        self._revision, self._dating = revision, self._store.meta("times")
         self._index: faiss.IndexFlatIP | None = None
-        self._ids: list[str] = []
-        self._times = np.empty(0)
+        self._keys, self._times = np.empty(0, np.int64), np.empty(0)
         self._last_key = 0
 
     def nearest(self, queries: Vectors, k: int, as_of: datetime | None = None) -> list[list[tuple[str, float]]]:
         """For each query, the ids and cosines of the nearest entries up to that time."""
         self._catch_up()
+        while (found := self._search(queries, k, as_of)) is None:
+            self._reconcile()
+        return found
+
+    def _search(self, queries: Vectors, k: int, as_of: datetime | None) -> list[list[tuple[str, float]]] | None:
+        """None if one of the nearest is no longer stored."""
+        import faiss
+
         if self._index is None:
             return [[] for _ in queries]
         allowed = np.packbits(self._times <= seconds(as_of), bitorder="little")
@@ -33,18 +46,35 @@ class VectorIndex:
         if as_of is not None:
             options.sel = selector
         scores, rows = self._index.search(queries, k, params=options)
+        ids = {}
+        for row in np.unique(rows[rows >= 0]):
+            if (entry := self._store.entries.with_key(int(self._keys[row]))) is None:
+                return None
+            ids[row] = entry.id
         return [
-            [(self._ids[row], float(score)) for row, score in zip(found, cosines, strict=True) if row >= 0]
+            [(ids[row], float(score)) for row, score in zip(found, cosines, strict=True) if row >= 0]
             for found, cosines in zip(rows, scores, strict=True)
         ]
 
     def _catch_up(self) -> None:
+        import faiss
+
         if (revision := self._store.meta("vectors")) != self._revision:
             self._reset(revision)
-        rows, vectors = self._store.entries.vectors_after(self._last_key)
-        if rows:
+        for keys, times, vectors in self._store.entries.vectors_after(self._last_key):
             self._index = self._index or faiss.IndexFlatIP(vectors.shape[1])
             self._index.add(vectors)
-            self._ids += [entry_id for _, entry_id, _ in rows]
-            self._times = np.append(self._times, [time for _, _, time in rows])
-            self._last_key = rows[-1][0]
+            self._keys, self._times = np.append(self._keys, keys), np.append(self._times, times)
+            self._last_key = int(keys[-1])
+        is_bloated = self._store.entries.count() < (1 - EXPIRED_SHARE) * len(self._keys)
+        if is_bloated or self._store.meta("times") != self._dating:
+            self._reconcile()
+
+    def _reconcile(self) -> None:
+        """Drops what has expired and takes over new times, without reading any vector again."""
+        self._dating, stored = self._store.meta("times"), self._store.entries.times()
+        times = np.array([stored.get(key, np.nan) for key in self._keys.tolist()])
+        gone = np.isnan(times)
+        if self._index is not None and gone.any():
+            self._index.remove_ids(np.flatnonzero(gone))
+        self._keys, self._times = self._keys[~gone], times[~gone]

@@ -34,7 +34,7 @@ class Memory:
         self._index = VectorIndex(store)
         self.book, self.phrases = Book(store, self._zone), Phrases(store, models)
         self.clerk = Clerk(store, self.book, models, self.phrases, Reader(self._zone, settings.intents))
-        self.writer = Writer(store, self._index, self.clerk, models, settings, progress)
+        self.writer = Writer(store, self.clerk, models, settings, progress)
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
         self._watched_cues: Watchlist | None = None
@@ -59,7 +59,7 @@ class Memory:
     def prepare(self, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
         cues = self.watched_cues
-        self._index.nearest(self.models.text_encoder.encode(["anything"]), 1)
+        self.writer.prepare()
         if for_video:
             self.prepare_sight(cues)
 

@@ -17,12 +17,13 @@ from egocue.memory_graph.compiler import compile_entries
 from egocue.memory_graph.consolidation import find_repeats
 from egocue.memory_graph.cues import all_look_phrases, is_cue, triggers_of
 from egocue.memory_graph.entities import entities
-from egocue.memory_graph.index import VectorIndex
 from egocue.memory_graph.intents.clerk import Clerk, Restored
 from egocue.memory_graph.intents.interpreter import Changes
 from egocue.memory_graph.linking import SURE, Linker
+from egocue.memory_graph.recent import RecentEpisodes
 from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
+from egocue.store.sights import StoredScene
 from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -35,17 +36,20 @@ class Written:
 
 
 class Writer:
-    def __init__(
-        self, store: Store, index: VectorIndex, clerk: Clerk, models: Models, settings: Settings, progress: Progress
-    ) -> None:
-        self._store, self._index, self._clerk = store, index, clerk
+    def __init__(self, store: Store, clerk: Clerk, models: Models, settings: Settings, progress: Progress) -> None:
+        self._store, self._clerk, self._recent = store, clerk, RecentEpisodes(store)
         self._models, self._zone, self._progress = models, settings.zone, progress
         self._retention = Retention(store, settings.retention)
+
+    def prepare(self) -> None:
+        """Loads what it takes to store something seen."""
+        self._models.text_encoder.encode(["anything"])
+        self._recent.catch_up()
 
     def add(
         self,
         entries: Sequence[Entry],
-        scenes: Mapping[str, tuple[str, Vectors]] | None = None,
+        scenes: Mapping[str, StoredScene] | None = None,
         hints: Sequence[Hint] = (),
         restored: Restored | None = None,
         *,
@@ -70,7 +74,7 @@ class Writer:
         self.match_encoder()
         vectors = self._models.text_encoder.encode([entry.text for entry in entries], progress)
         named = [entities(entry.text) for entry in entries]
-        repeats = find_repeats(entries, vectors, self._index, store, progress)
+        repeats = find_repeats(entries, vectors, self._recent, store, progress)
         compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
         changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
         notes = _allowing_for(changes, compiled.notes)
@@ -84,8 +88,8 @@ class Writer:
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
             store.entries.add([entries[row] for row in new], vectors[new], [named[row] for row in new])
             store.entries.join_routines({key: first for key, first in repeats.items() if store.entries.get(first)})
-            for entry_id, (model, views) in (scenes or {}).items():
-                store.sights.add_scene(entry_id, model, views)
+            for entry_id, scene in (scenes or {}).items():
+                store.sights.add_scene(entry_id, *scene)
             for entry_id, jpeg in jpegs.items():
                 store.sights.add_frame(entry_id, jpeg)
             store.hints.add(hints)

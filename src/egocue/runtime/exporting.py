@@ -44,6 +44,8 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
             model, views = scene
             packed = base64.b64encode(pack_views(views)).decode()
             record["scene"] = {"model": model, "regions": len(views), "views": packed}
+            if jpeg := store.sights.frame(entry.id):
+                record["scene"]["frame"] = base64.b64encode(jpeg).decode()
         yield record
     yield from (timed("hint", hint) for hint in store.hints.all())
     for kind, stored in (("request", store.intents.requests()), ("revision", store.intents.revisions())):

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -13,7 +14,7 @@ from egocue.core import limits
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError
 from egocue.core.intents import Request, Revision
-from egocue.core.memories import Entry, Source, Vectors
+from egocue.core.memories import Entry, Source
 from egocue.core.settings import first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, settle_date_order
@@ -22,9 +23,11 @@ from egocue.models.language import warn_if_foreign
 from egocue.perception.histories import history_records
 from egocue.runtime.exporting import INTENT_RECORDS
 from egocue.store.columns import unpack_views
+from egocue.store.sights import StoredScene
 from egocue.store.store import Store
 
 _HINT = TypeAdapter(Hint)
+_JPEG_START = b"\xff\xd8\xff"
 
 
 @dataclass
@@ -32,7 +35,7 @@ class History:
     """What some files hold that the store does not."""
 
     entries: dict[str, Entry] = field(default_factory=dict)
-    scenes: dict[str, tuple[str, Vectors]] = field(default_factory=dict)
+    scenes: dict[str, StoredScene] = field(default_factory=dict)
     hints: list[Hint] = field(default_factory=list)
     intents: Restored = field(default_factory=Restored)
     known: int = 0
@@ -139,8 +142,16 @@ def _hint(record: Record, time: datetime, place: str) -> Hint:
     return replace(hint, text=clean_text(hint.text, place, limits.HINT_CHARS), trace=trace)
 
 
-def _scene(scene: Record, place: str) -> tuple[str, Vectors]:
+def _scene(scene: Record, place: str) -> StoredScene:
     try:
-        return str(scene["model"]), unpack_views(base64.b64decode(scene["views"], validate=True), scene["regions"])
+        views = unpack_views(base64.b64decode(scene["views"], validate=True), scene["regions"])
+        return str(scene["model"]), views, _frame(scene["frame"], place) if scene.get("frame") else None
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{place}: the scene's views are damaged") from None
+
+
+def _frame(encoded: str, place: str) -> bytes:
+    with suppress(TypeError, ValueError):
+        if (jpeg := base64.b64decode(encoded, validate=True)).startswith(_JPEG_START):
+            return jpeg
+    raise InputError(f"{place}: the scene's frame is not a JPEG in base64")

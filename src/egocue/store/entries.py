@@ -1,17 +1,28 @@
 """Episodes, with their vectors, their words and the entities that they mention."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from egocue.core.memories import Entry, Vectors
 from egocue.store.columns import moment, pack, seconds, unpack
-from egocue.store.database import Database, Row
+from egocue.store.database import Database
 
 _SELECT = "SELECT id, entries.time, entries.text, source FROM entries"
 _LISTED = "(SELECT value FROM json_each(?1))"
 _PERIOD_BITS = 19
 """As in the table of tallies."""
+_PAGE = 2048
+
+
+class Page(NamedTuple):
+    keys: NDArray[np.int64]
+    times: NDArray[np.float64]
+    vectors: Vectors
 
 
 class Entries:
@@ -40,10 +51,28 @@ class Entries:
     def count(self, as_of: datetime | None = None) -> int:
         return self._tally("", "entries WHERE", as_of)
 
-    def vectors_after(self, key: int) -> tuple[list[Row], Vectors]:
-        """The key, id and time of each entry stored after the one with this key, and their vectors."""
-        rows = self._db.rows("SELECT key, id, time, vector FROM entries WHERE key > ? ORDER BY key", key)
-        return [row[:-1] for row in rows], unpack([row[-1] for row in rows])
+    def with_key(self, key: int) -> Entry | None:
+        """Keys rise in the order in which entries are stored, and none is used twice."""
+        return next(iter(self._select("WHERE key = ?", key)), None)
+
+    def last_key(self) -> int:
+        return int(self._db.value("SELECT max(key) FROM entries") or 0)
+
+    def key_before_last(self, count: int) -> int:
+        """The key that so many entries come after, or 0 if there are no more than that."""
+        return int(self._db.value("SELECT key FROM entries ORDER BY key DESC LIMIT 1 OFFSET ?", count) or 0)
+
+    def times(self) -> dict[int, float]:
+        """By key, in seconds."""
+        return dict(self._db.rows("SELECT key, time FROM entries"))
+
+    def vectors_after(self, key: int) -> Iterator[Page]:
+        """Those of the entries stored after the one with this key."""
+        sql = "SELECT key, time, vector FROM entries WHERE key > ? ORDER BY key LIMIT ?"
+        while rows := self._db.rows(sql, key, _PAGE):
+            keys, times, blobs = zip(*rows, strict=True)
+            yield Page(np.array(keys), np.array(times), unpack(blobs))
+            key = keys[-1]
 
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE entries SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))

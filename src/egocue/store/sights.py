@@ -9,15 +9,20 @@ from egocue.store.database import Database
 
 _PAGE = 512
 
+StoredScene = tuple[str, Vectors] | tuple[str, Vectors, bytes | None]
+"""An image model and its views, and from an export perhaps the frame."""
+
 
 class Sights:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add_scene(self, entry_id: str, model: str, views: Vectors) -> None:
+    def add_scene(self, entry_id: str, model: str, views: Vectors, jpeg: bytes | None = None) -> None:
         self._db.rows(
             "INSERT OR IGNORE INTO scenes VALUES (?, ?, ?, ?)", entry_id, model, len(views), pack_views(views)
         )
+        if jpeg:
+            self.add_frame(entry_id, jpeg)
 
     def scene(self, entry_id: str) -> tuple[str, Vectors] | None:
         """The image model and the views of the frame behind an entry."""
