@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from egocue.core.actions import Action
-    from egocue.core.decisions import Candidate, Decision, Hint, Ruling, Understanding, Verdict
+    from egocue.core.decisions import Answer, Candidate, Decision, Hint, Ruling, Understanding, Verdict
     from egocue.core.errors import EgocueError
     from egocue.core.events import Busy, Observation, Receipt, Report, Tick, Utterance
     from egocue.core.intents import Intent
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Action",
+    "Answer",
     "Assistant",
     "Busy",
     "Candidate",

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from egocue.cli import (
+    ask,
     cases,
     compare,
     demo,
@@ -42,6 +43,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(ingest.ingest)
 app.command(context_settings=_FREE_TEXT)(tell.tell)
+app.command(context_settings=_FREE_TEXT)(ask.ask)
 app.command()(run.run)
 app.command(context_settings=_FREE_TEXT)(recall.recall)
 app.add_typer(intents.app, name="intents")

@@ -11,6 +11,8 @@ HintStatus = Literal["proposed", "delivered", "failed"]
 Choice = Literal["act", "ask", "wait", "done", "cancel"]
 
 SPEAK = "speak"
+QUESTION = "question"
+"""The kind of an understanding that holds an answer, and the `memory` of the hint that says it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +97,24 @@ class Hint:
     def is_spoken(self) -> bool:
         return self.is_question or self.action == SPEAK
 
+    @property
+    def is_unasked(self) -> bool:
+        return self.kind != "intent" and self.memory != QUESTION
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What is said to a question. "I don't know" has no evidence and no time."""
+
+    text: str
+    evidence: tuple[str, ...] = ()
+    time: datetime | None = None
+    """That of the entry that it chiefly rests on."""
+
 
 @dataclass(frozen=True, slots=True)
 class Understanding:
-    """What egocue made of the wearer's words. `id` is the entry that holds them."""
+    """What egocue made of the wearer's words. `id` is the entry that holds them, and is empty for a question."""
 
     id: str
     kind: str

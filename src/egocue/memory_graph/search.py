@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
-from egocue.core.memories import Entry, Recollection
+from egocue.core.memories import Entry, Note, Recollection
 from egocue.core.relative_days import day_meant, relative_days
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.graph import MemoryGraph, Node
 from egocue.memory_graph.index import VectorIndex
+from egocue.models.image_encoder import ImageEncoder
 from egocue.models.suite import Models
 from egocue.models.thesaurus import content_words, thesaurus
 from egocue.store.store import Store
@@ -23,6 +24,7 @@ MAX_SEED = 0.3
 CLEARLY_SEEN, PERHAPS_SEEN = 3.6, 2.0
 NEARLY_AS_CLEAR = 1.0
 OCCASION = timedelta(minutes=2)
+SCENE_BATCH = 64
 
 _ASKS_WHERE_OR_WHEN = re.compile(r"\b(?:where|when)\b", re.IGNORECASE)
 _ASKS_FOR_LATEST = re.compile(r"\blast (?:see|saw|seen|time|use|put|had|have)|\b(?:last|recently)\W*$", re.IGNORECASE)
@@ -127,19 +129,28 @@ class Search:
         """Remembered frames that seem to show the phrase, best first. They hold what their captions left out."""
         if not phrase or not self._store.sights.has_scenes():
             return []
-        encoder = self._models.image_encoder
-        look = encoder.looks([phrase.lower()])[phrase.lower()][None]
-        scores = [
-            (entry_id, float(encoder.presence(views, look)[0]))
-            for entry_id, model, views in self._store.sights.scenes(as_of)
-            if model == encoder.fingerprint
-        ]
-        return sorted((pair for pair in scores if pair[1] >= PERHAPS_SEEN), key=lambda pair: -pair[1])
+        return sightings(self._store, self._models.image_encoder, phrase, as_of, PERHAPS_SEEN)
 
     def _successor(self, entry_id: str, as_of: datetime | None) -> str | None:
         for note in self._graph.notes_of(entry_id):
-            for first in self._graph.linked(note, "repeats", as_of, forward=True) or [note]:
-                for later in self._graph.linked(first, "supersedes", as_of):
-                    if later.entry != entry_id:
-                        return later.entry
+            if later := successor_of(note, self._graph, as_of):
+                return later
         return ending if (ending := self._ended.get(entry_id)) != entry_id else None
+
+
+def successor_of(note: Note, graph: MemoryGraph, as_of: datetime | None) -> str | None:
+    """The other entry that superseded the note, or the one that the note repeats."""
+    firsts = graph.linked(note, "repeats", as_of, forward=True) or [note]
+    laters = (later.entry for first in firsts for later in graph.linked(first, "supersedes", as_of))
+    return next((later for later in laters if later != note.entry), None)
+
+
+def sightings(
+    store: Store, encoder: ImageEncoder, phrase: str, as_of: datetime | None, least: float
+) -> list[tuple[str, float]]:
+    """The entries whose frames show the phrase with at least this presence, best first."""
+    look = encoder.looks([phrase.lower()])[phrase.lower()]
+    scenes = ((key, views) for key, model, views in store.sights.scenes(as_of) if model == encoder.fingerprint)
+    scores = ((key, float(encoder.presence(views, look[None])[0])) for key, views in scenes)
+    found = [pair for pair in scores if pair[1] >= least]
+    return sorted(found, key=lambda pair: -pair[1])

@@ -46,7 +46,7 @@ def _objection(candidate: Candidate, context: Context) -> str | None:
     recent = [h for h in context.log.between(now - max(gap, HOUR), now) if h.is_spoken and _counts(h, now)]
     if any(now - hint.time < gap for hint in recent):
         return "too soon after the last hint"
-    unasked = [hint for hint in recent if hint.kind != "intent" and now - hint.time <= HOUR]
+    unasked = [hint for hint in recent if hint.is_unasked and now - hint.time <= HOUR]
     if candidate.kind != "intent" and len(unasked) >= policy.hints_per_hour:
         return f"the limit of {policy.hints_per_hour} hints an hour is reached"
     return None

@@ -9,7 +9,7 @@ from typing import Self
 
 from egocue.core import limits
 from egocue.core.actions import Action
-from egocue.core.decisions import Decision, Hint, Ruling, Understanding
+from egocue.core.decisions import QUESTION, Answer, Decision, Hint, Ruling, Understanding
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
@@ -30,6 +30,8 @@ from egocue.policies.intents.controller import Controller
 from egocue.policies.intents.describing import as_intent
 from egocue.policies.intents.replies import rulings_on
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+from egocue.policies.questions.answering import answer
+from egocue.policies.questions.asking import is_question
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
 from egocue.policies.wording import ClauseWording
@@ -120,6 +122,8 @@ class Assistant:
                 self._remember(event.text, self._utc(event.seen_at), event)
                 return decision
             case Utterance():
+                if answered := self._answer_if_asked(event.text, context):
+                    return self._decider.answer(answered, context, t)
                 understood, rulings = self._hear(event.text, context)
                 hint = self._decider.reply(understood, rulings, context, t)
                 return Decision(context.now, "the wearer spoke", hint, understood=understood, rulings=rulings)
@@ -167,9 +171,18 @@ class Assistant:
         return hints
 
     def tell(self, text: str, at: Time | None = None) -> Understanding:
-        """The wearer says something: a note, a request, a change of plan, or that something has ended."""
+        """The wearer says something: a note, a request, a change of plan, that something has ended, or a question."""
         warn_if_foreign([("What you said", clean_text(text, "What you said"))])
-        return self._hear(text, self._context(at))[0]
+        context = self._context(at)
+        if answered := self._answer_if_asked(text, context):
+            return Understanding("", QUESTION, answered.text)
+        return self._hear(text, context)[0]
+
+    def ask(self, question: str, at: Time | None = None) -> Answer:
+        """Answers from what was known then, or says "I don't know". Nothing is stored."""
+        question = clean_text(question, "The question", limits.QUERY_CHARS)
+        warn_if_foreign([("The question", question)])
+        return answer(question, self._store, self._context(at))
 
     def report(self, text: str, at: Time | None = None) -> list[Intent]:
         """Takes news from another program, and returns the intents that it made due. The next step delivers them."""
@@ -261,6 +274,11 @@ class Assistant:
             encoder = self._models.image_encoder
             scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
         self.memory.writer.add([entry], scenes)
+
+    def _answer_if_asked(self, text: str, context: Context) -> Answer | None:
+        text = clean_text(text, "What you said")
+        is_asked = len(text) <= limits.QUERY_CHARS and is_question(text, self._models)
+        return answer(text, self._store, context) if is_asked else None
 
     def _hear(self, text: str, context: Context) -> tuple[Understanding, tuple[Ruling, ...]]:
         entry = Entry.create(context.now, clean_text(text, "What you said"), "told")

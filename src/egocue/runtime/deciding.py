@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from egocue.core import limits
-from egocue.core.decisions import Candidate, Decision, Hint, Ruling, Understanding, Verdict
+from egocue.core.decisions import QUESTION, Answer, Candidate, Decision, Hint, Ruling, Understanding, Verdict
 from egocue.core.events import Event, Observation
 from egocue.core.memories import short_id
 from egocue.core.text_files import clean_text
@@ -60,6 +60,15 @@ class Decider:
         hint = Hint(hint_id, context.now, "intent", text, evidence, understood.id, trace, t, is_question=True)
         context.log.add([hint])
         return hint
+
+    def answer(self, answer: Answer, context: Context, t: float) -> Decision:
+        """An answer is a reply too. The question's words stay out of the log, where no `forget` could reach them."""
+        now, found = context.now, "the evidence answers it" if answer.evidence else "no entry answers it"
+        hint_id = short_id("h", QUESTION, now.timestamp(), answer.text, len(context.log.between(now, now)))
+        trace = ("Reply: the wearer asked a question", f"Memory: {found}")
+        hint = Hint(hint_id, now, "recall", answer.text, answer.evidence, QUESTION, trace, t)
+        context.log.add([hint])
+        return Decision(now, "the wearer asked a question", hint, understood=Understanding("", QUESTION, answer.text))
 
     def _propose(self, due: Sequence[Candidate], recalled: Sequence[Candidate], context: Context) -> list[Verdict]:
         candidates = list(due)

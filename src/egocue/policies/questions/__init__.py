@@ -1,0 +1,1 @@
+"""Answers the wearer's questions from memory, in words cut from the evidence."""

@@ -1,0 +1,63 @@
+"""The words that a question and its answer must share, in any of their forms."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from lemminflect import getAllInflections
+
+from egocue.models.dictionary import base_form, parts_of_speech
+from egocue.models.thesaurus import content_words, roots, thesaurus, words
+
+_EMPTY = frozenset(
+    re.findall(
+        r"\S+",
+        """last ever now still just again currently usually recently really actually much many whose whether can could
+        must got get time anything something kind sort called name""",
+    )
+)
+_PERSONAL = re.compile(r"(?:i|we|you|he|she|it|they|that|there)'\w+|\w+n'?t", re.IGNORECASE)
+_SAME_FAMILY = 6
+"""Roots with so many first letters in common are taken for one word, as "allergic" and "allergy" are."""
+
+
+def tokens(text: str) -> list[str]:
+    """A hyphen makes no difference: "wi-fi" is "wifi"."""
+    return words(re.sub(r"(?<=\b[^\W\d]{2})-(?=[^\W\d]{2}\b)", "", text.replace("\u2019", "'")))
+
+
+def terms_of(text: str) -> list[str]:
+    return [w for w in content_words(" ".join(tokens(text))) if w.lower() not in _EMPTY and not _PERSONAL.fullmatch(w)]
+
+
+@lru_cache(maxsize=50_000)
+def keys(word: str) -> frozenset[str]:
+    """Two words that share a key mean the same."""
+    own = roots(word) | roots(base_form(word))
+    thing = thesaurus().named(word)
+    family = {root[:_SAME_FAMILY] for root in own if len(root) <= _SAME_FAMILY + 1 and root.isalpha()}
+    return frozenset(own | family | ({f"={thing}"} if thing else set()))
+
+
+def places_of(term: str, among: Sequence[str]) -> list[int]:
+    return [at for at, word in enumerate(among) if keys(term) & keys(word)]
+
+
+def missing(terms: Sequence[str], text: str) -> list[str]:
+    """The terms that the text lacks. A thing counts under any of its names."""
+    found = frozenset[str]().union(*map(keys, tokens(text)))
+    things = {mention.thing for mention in thesaurus().mentions(text)}
+    renamed = {w for m in thesaurus().mentions(" ".join(terms)) if m.thing in things for w in m.words.split()}
+    return [term for term in terms if not keys(term) & found and term not in renamed]
+
+
+def spellings(terms: Iterable[str]) -> list[str]:
+    """What to look the terms up by, in an index that knows neither irregular verbs nor synonyms."""
+    terms = [re.sub(r"'s$", "", term.lower()) for term in terms]
+    forms = [form for term in terms for forms in getAllInflections(base_form(term), "VERB").values() for form in forms]
+    names = [name for mention in thesaurus().mentions(" ".join(terms)) for name in thesaurus().names(mention.thing)]
+    return list(dict.fromkeys([*terms, *forms, *names]))
+
+
+def is_verb(word: str) -> bool:
+    return "VERB" in parts_of_speech(word)
