@@ -33,7 +33,7 @@ def is_question(text: str, models: Models) -> bool:
         return False
     if len(asked) == 1 and _is_plain(asked[0][0]):
         # The readers have met few questions, and may take "did I pay the rent" for news that it is paid.
-        return "remind me" not in asked[0][0].text.lower()
+        return not re.search(r"(?<!to )remind me", asked[0][0].text, re.IGNORECASE)
     [reading] = models.intent_reader.read([text])
     if reading.kinds["none"] < LIKELY or any(odds > 0 for _, odds in reading.spans["break"]):
         return _asks_for_the_past(asked[0][0]) and not any(
@@ -49,7 +49,7 @@ def _is_put_as_one(question: Question, has_mark: bool) -> bool:
     if question.matches(_NO_INQUIRY) or _says_more(question):
         return False
     if question.is_framed:
-        if question.matches(rf"(?:{WH}|if|whether)\b"):
+        if question.matches(rf"(?:{WH}|if|whether)\b|{_YES_OR_NO}"):
             return True
         return bool(question.matches(r"(?:the|my|our|\w+'s) ")) and not _states_something(question.text)
     if has_mark:

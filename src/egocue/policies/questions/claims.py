@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime
 
 from egocue.core.memories import Entry
 from egocue.memory_graph.passages import is_quoted, sentences
@@ -19,9 +20,8 @@ MOST_READ = 400
 """The newest entries that are taken apart for one question."""
 NEAREST = 12
 
-_JOINT = re.compile(
-    r"(\s*(?:[,;]|\s[-\u2013\u2014])\s+(?:(?:and|but|so|then)\s+)*|\s+(?:(?:and|but|so|then|because)\s+)+)"
-)
+_CONJUNCTION = r"(?:(?:and|but|so|then|because)\s+)"
+_JOINT = re.compile(rf"((?:[,;]|\s[-\u2013\u2014])\s+{_CONJUNCTION}*|\s{_CONJUNCTION}+)")
 _FINITE = re.compile(rf"\b{AUXILIARY}(?:n't)?\b|'(?:m|re|ve|ll)\b", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(r"(?:i|we|he|she|they|it|there)\b", re.IGNORECASE)
 _WEARER = re.compile(r"(?:i|we|im|ive)(?:'\w+)?", re.IGNORECASE)
@@ -85,6 +85,9 @@ class Record:
         graph, words = self.context.memory.graph, set(tokens(claim.clause))
         notes = [note for note in graph.notes_of(claim.entry.id) if words <= set(tokens(note.text))]
         return any(successor_of(note, graph, self.context.now) for note in notes)
+
+    def day_of(self, time: datetime) -> date:
+        return time.astimezone(self.context.zone).date()
 
     def _is_scene(self, entry: Entry) -> bool:
         return entry.source == "seen" and self.store.sights.has_scenes() and bool(self.store.sights.scene(entry.id))

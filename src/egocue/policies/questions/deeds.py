@@ -18,7 +18,8 @@ JUDGED = 8
 """The most claims in other words that the intent reader is asked about."""
 
 _DEED = (
-    r"(?:(?:when|what (?:time|day|date)|how long (?:ago|since))(?: (?:was|is) (?:it|the last time)(?: that)?)? |if |whether )?"
+    r"(?:(?:when|what (?:time|day|date)|how long (?:ago|since))"
+    r"(?: (?:was|is) (?:it|the last time)(?: that)?)? |if |whether )?"
     r"(?P<auxiliary>did |have )?(?:i|we)(?:'ve)? (?:(?:last|ever|already|just|remember to) )*(?P<verb>\w+)(?P<rest>.*)"
 )
 _OPPOSITES = {"on": "off", "off": "on", "up": "down", "down": "up", "in": "out", "out": "in"}

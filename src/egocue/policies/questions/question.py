@@ -16,12 +16,10 @@ _LEAD_IN = re.compile(
     r"|by the way)\b[\s,.:!]*)+",
     re.IGNORECASE,
 )
-_TAIL = re.compile(
-    r"(?:[\s,]+(?:please|again|egocue|then|already|yet|or not|do you know|by any chance))*[\s?.!]*$", re.I
-)
+_TAIL = re.compile(r"(?:,? (?:please|again|egocue|then|already|yet|or not|do you know|by any chance))*[ ?.!]*$", re.I)
 _FRAME = re.compile(
     r"(?:(?:can|could|would|will) you (?:please )?)?(?:tell|remind) me(?: again)?,? "
-    r"|(?:(?:do|can) (?:you|u) (?:happen to )?(?:know|remember|recall)|any idea|i wonder) ",
+    r"|(?:(?:do|can) (?:you|u) (?:happen to )?(?:know|remember|recall)|any idea) ",
     re.IGNORECASE,
 )
 _CONTRACTED = re.compile(rf"\b({WH})('s|s|'re|'d|'ve)\b", re.IGNORECASE)
