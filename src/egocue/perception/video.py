@@ -1,6 +1,7 @@
 """Video files as upright RGB frames, timed by their timestamps."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,17 +13,27 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video import VideoFrame, VideoStream
+from av.video.reformatter import VideoReformatter
 
 from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.memories import Image
 from egocue.perception.hdr import HDR_TRANSFERS, to_sdr
+from egocue.perception.pictures import check_size, shrunk_size, turned
 
 log = logging.getLogger(__name__)
 
-LONGEST_SIDE = 768
 _USUAL_INTERVAL = 1 / 25
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg renders these as pictures of a terminal.
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.reformatter = VideoReformatter()
+        """Setting one up costs more than using it, and each frame would make its own."""
+
+
+_per_thread = _PerThread()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +45,11 @@ class Frame:
 
     def image(self) -> Image:
         frame = self.decoded
-        scale = min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
-        width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+        width, height = shrunk_size(frame.width, frame.height)
         hdr = frame.color_trc in HDR_TRANSFERS
-        pixels = frame.to_ndarray(width=width, height=height, format="rgb48le" if hdr else "rgb24")
-        image = to_sdr(pixels / 65535, frame.color_trc) if hdr else pixels
-        return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)), np.uint8)
+        rgb = _per_thread.reformatter.reformat(frame, width, height, "rgb48le" if hdr else "rgb24", threads=1)
+        image = to_sdr(rgb.to_ndarray() / 65535, frame.color_trc) if hdr else np.asarray(rgb.to_ndarray(), np.uint8)
+        return turned(image, -90 * round(frame.rotation / 90))
 
 
 class VideoFile:
@@ -47,10 +57,11 @@ class VideoFile:
         self._path = path
         self._container = open_container(path)
         try:
-            self._stream = _main_stream(self._container, path)
+            self._stream = main_stream(self._container, path)
         except InputError:
             self._container.close()
             raise
+        self._stream.thread_type = "AUTO"
         self.duration = (self._container.duration or 0) / av.time_base
         """By the header, or 0. It serves progress and warnings; time never comes from it."""
         self._read_to = 0.0
@@ -67,7 +78,7 @@ class VideoFile:
         usual = 1 / float(self._stream.guessed_rate) if self._stream.guessed_rate else _USUAL_INTERVAL
         t, last_stamp, count = 0.0, None, 0
         for decoded in self._decode():
-            _check_size(decoded.width, decoded.height, self._path)
+            check_size(decoded.width, decoded.height, self._path)
             step = decoded.time - last_stamp if decoded.time is not None and last_stamp is not None else usual
             if count:
                 # Timestamps restart where recordings were joined.
@@ -124,20 +135,14 @@ def open_container(path: Path) -> InputContainer:
         raise InputError(f"{path}: {cause}") from None
 
 
-def _main_stream(container: InputContainer, path: Path) -> VideoStream:
+def main_stream(container: InputContainer, source: Path | str) -> VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if container.format.name in _TEXT_FORMATS:
-        raise InputError(f"{path}: not a video file (it holds text)")
+        raise InputError(f"{source}: not a video file (it holds text)")
     if not streams:
-        raise InputError(f"{path}: has no video track" + (", only audio" if container.streams.audio else ""))
+        raise InputError(f"{source}: has no video track" + (", only audio" if container.streams.audio else ""))
     if not (streams := [stream for stream in streams if stream.codec_context]):
-        raise InputError(f"{path}: there is no decoder for its video; `egocue doctor` lists the usual ones")
+        raise InputError(f"{source}: there is no decoder for its video; `egocue doctor` lists the usual ones")
     stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
-    _check_size(stream.codec_context.width, stream.codec_context.height, path)
-    stream.thread_type = "AUTO"
+    check_size(stream.codec_context.width, stream.codec_context.height, source)
     return stream
-
-
-def _check_size(width: int, height: int, path: Path) -> None:
-    if width * height > limits.FRAME_PIXELS:
-        raise InputError(f"{path}: frames of {width}x{height} are over the limit of {limits.FRAME_PIXELS:,} pixels")

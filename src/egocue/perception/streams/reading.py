@@ -1,0 +1,129 @@
+"""Reads a source's packets as they come, and connects again when it is lost."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from egocue.core import limits
+from egocue.core.errors import InputError
+from egocue.perception.streams.backlog import Backlog, Break, Coded
+from egocue.perception.streams.sources import Source, cause_of
+from egocue.perception.video import main_stream
+
+log = logging.getLogger(__name__)
+
+FIRST_WAIT = 0.25
+LONGEST_WAIT = 5.0
+STEADY_SECONDS = 10.0
+"""After a connection that held this long, the waits start short again."""
+_USUAL_INTERVAL = 1 / 25
+_LONGEST_INTERVAL = 10.0
+"""A longer step between timestamps is a jump of the sender's clock."""
+
+
+class Reader:
+    def __init__(
+        self,
+        source: Source,
+        backlog: Backlog,
+        on_audio: Callable[[av.AudioFrame], None] | None,
+        stall_seconds: float,
+        closed: threading.Event,
+    ) -> None:
+        self._source, self._backlog, self._on_audio = source, backlog, on_audio
+        self._stall_seconds, self._closed = stall_seconds, closed
+        self._connections = 0
+        """How many have given video. After the first, even a refusal may pass: a server can be restarting."""
+        self._is_recording = False
+
+    def run(self) -> None:
+        wait = FIRST_WAIT
+        while not self._closed.is_set():
+            began, before = time.monotonic(), self._connections
+            outcome = self._connect()
+            self._backlog.put(outcome)
+            if outcome.is_final:
+                return
+            if self._connections > before and time.monotonic() - began > STEADY_SECONDS:
+                wait = FIRST_WAIT
+            self._closed.wait(wait)
+            wait = min(2 * wait, LONGEST_WAIT)
+
+    def _connect(self) -> Break:
+        try:
+            with self._source.open() as container:
+                return self._read(container)
+        except InputError as error:
+            return Break(str(error).removeprefix(f"{self._source.name}: "), is_final=not self._connections)
+        except (av.FFmpegError, OSError, IndexError) as error:  # PyAV raises IndexError for a track that appears late.
+            if not self._connections and (refusal := self._source.refusal(error)):
+                return Break(refusal, is_final=True)
+            return Break(cause_of(error), is_final=self._is_recording or not self._source.reconnects)
+
+    def _read(self, container: InputContainer) -> Break:
+        video = main_stream(container, self._source.name)
+        decoder = video.codec_context
+        decoder.thread_type = "SLICE"  # Frame threads would hold back a frame each.
+        decoder.options = {"max_pixels": str(2 * limits.FRAME_PIXELS)}  # It counts padding; frames are checked later.
+        sounds = [stream for stream in container.streams.audio if self._on_audio and stream.codec_context][:1]
+        self._is_recording = not self._connections and self._source.is_recording(container)
+        is_paced = self._is_recording or container.format.name == "hls"  # HLS comes a few seconds at a time.
+        ends = self._is_recording or not self._source.reconnects
+        clock, last_video = _SourceClock(), time.monotonic()
+        for packet in container.demux(video, *sounds):
+            # This also catches sound that goes on alone, and the stale frame that FFmpeg lets go when it gives up.
+            if self._closed.is_set() or (not ends and time.monotonic() - last_video >= self._stall_seconds):
+                return Break("no video is arriving")
+            if packet.stream.index != video.index:
+                self._hear(packet)
+            elif packet.size or ends:  # An empty packet brings out the frames that the decoder still holds.
+                self._connections += packet.size > 0 and not clock.packets
+                clock.count(packet)
+                if is_paced:
+                    self._closed.wait(clock.lead())
+                self._backlog.put(Coded(self._source.keep(packet) if packet.size else packet, decoder))
+                last_video = time.monotonic()
+        if self._connections == 1 and not is_paced and self._source.may_be_recording(container) and clock.has_raced():
+            log.warning(
+                "%s came faster than it plays, so most of it was skipped. To watch a recording, give its file.",
+                self._source.name,
+            )
+            return Break(is_final=True)
+        return Break(is_final=True) if ends else Break("the stream ended")
+
+    def _hear(self, packet: "av.Packet[Any]") -> None:
+        frames = []
+        with suppress(av.FFmpegError):
+            frames = packet.decode()
+        for frame in frames:
+            if self._on_audio and isinstance(frame, av.AudioFrame):
+                self._on_audio(frame)
+
+
+class _SourceClock:
+    """How much video has come, by its own timestamps, against the time that it took."""
+
+    def __init__(self) -> None:
+        self.packets = 0
+        self._began, self._played = time.monotonic(), 0.0
+        self._stamp: float | None = None
+
+    def count(self, packet: "av.Packet[Any]") -> None:
+        stamp = float(packet.dts * packet.time_base) if packet.dts is not None else None
+        if self.packets:
+            step = -1.0 if stamp is None or self._stamp is None else stamp - self._stamp
+            length = float(packet.duration * packet.time_base) if packet.duration else _USUAL_INTERVAL
+            self._played += step if 0 <= step < _LONGEST_INTERVAL else min(length, _LONGEST_INTERVAL)
+        self.packets, self._stamp = self.packets + 1, stamp
+
+    def lead(self) -> float:
+        return self._played - (time.monotonic() - self._began)
+
+    def has_raced(self) -> bool:
+        return self._played > 4 * (time.monotonic() - self._began) + 2
