@@ -84,11 +84,13 @@ class PerceptionSettings(_Section):
 
 
 class VoiceSettings(_Section):
-    wake_word: str = Field(default="hey assistant", pattern=r"\w", max_length=60)
+    wake_word: str = Field(default="okay assistant", pattern=r"[^\W_]", max_length=60)
     recogniser: str = "openai/whisper-base"
     speaker: str = "en_US-ljspeech-medium"
     microphone: str | int | None = None
     loudspeaker: str | int | None = None
+    stream_delay_seconds: float = Field(default=1.0, ge=0, le=60)
+    """How late a live source's sound arrives. It is ignored for that long after egocue has spoken."""
 
 
 class RetentionSettings(_Section):
