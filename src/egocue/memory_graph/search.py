@@ -1,16 +1,21 @@
 """Hybrid search: words, meaning, entities and remembered frames, fused by rank and widened by the graph."""
 
+import heapq
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
+from functools import lru_cache
 
-from egocue.core.memories import Entry, Note, Recollection
+import numpy as np
+
+from egocue.core.memories import Entry, Note, Recollection, Vectors
 from egocue.core.relative_days import day_meant, relative_days
 from egocue.memory_graph.entities import entities
 from egocue.memory_graph.graph import MemoryGraph, Node
 from egocue.memory_graph.index import VectorIndex
-from egocue.models.image_encoder import ImageEncoder
+from egocue.models.image_encoder import COARSE_VIEWS, ImageEncoder
 from egocue.models.suite import Models
 from egocue.models.thesaurus import content_words, thesaurus
 from egocue.store.store import Store
@@ -24,7 +29,7 @@ MAX_SEED = 0.3
 CLEARLY_SEEN, PERHAPS_SEEN = 3.6, 2.0
 NEARLY_AS_CLEAR = 1.0
 OCCASION = timedelta(minutes=2)
-SCENE_BATCH = 64
+SCENE_BATCH, MAIN_DIRECTIONS, ROUNDING = 32, 47, 1e-4
 
 _ASKS_WHERE_OR_WHEN = re.compile(r"\b(?:where|when)\b", re.IGNORECASE)
 _ASKS_FOR_LATEST = re.compile(r"\blast (?:see|saw|seen|time|use|put|had|have)|\b(?:last|recently)\W*$", re.IGNORECASE)
@@ -88,7 +93,7 @@ class Search:
         by_words = entries.with_words(list(dict.fromkeys([*(terms or query.split()), *synonyms])), depth, as_of)
         by_fragment = [e for part in _UNINDEXED.findall(query)[:8] for e in entries.containing(part, depth, as_of)]
         [by_meaning] = self._index.nearest(self._models.text_encoder.encode([query]), depth, as_of)
-        sightings = self._sightings(" ".join(terms), as_of)[:depth]
+        sightings = self._sightings(" ".join(terms), depth, as_of)
         rankings = [
             (1.0, [entry.id for entry in by_words]),
             (2.0, [entry.id for entry in by_fragment]),
@@ -125,11 +130,11 @@ class Search:
         scene = self._store.sights.scene(entry.id)
         return scene is not None and scene[0] == self._models.image_encoder.fingerprint
 
-    def _sightings(self, phrase: str, as_of: datetime | None) -> list[tuple[str, float]]:
+    def _sightings(self, phrase: str, most: int, as_of: datetime | None) -> list[tuple[str, float]]:
         """Remembered frames that seem to show the phrase, best first. They hold what their captions left out."""
         if not phrase or not self._store.sights.has_scenes():
             return []
-        return sightings(self._store, self._models.image_encoder, phrase, as_of, PERHAPS_SEEN)
+        return sightings_of(self._store, self._models.image_encoder, phrase, as_of, PERHAPS_SEEN, most)
 
     def _successor(self, entry_id: str, as_of: datetime | None) -> str | None:
         for note in self._graph.notes_of(entry_id):
@@ -145,12 +150,50 @@ def successor_of(note: Note, graph: MemoryGraph, as_of: datetime | None) -> str 
     return next((later for later in laters if later != note.entry), None)
 
 
-def sightings(
-    store: Store, encoder: ImageEncoder, phrase: str, as_of: datetime | None, least: float
+def sightings_of(
+    store: Store, encoder: ImageEncoder, phrase: str, as_of: datetime | None, least: float, most: int | None = None
 ) -> list[tuple[str, float]]:
-    """The entries whose frames show the phrase with at least this presence, best first."""
+    """The entries whose frames show the phrase with at least this presence, best first.
+
+    Every scene gets a cheap ceiling, and only those whose ceiling could win them a place are scored in full.
+    """
     look = encoder.looks([phrase.lower()])[phrase.lower()]
+    axes, hopefuls = _axes(look, encoder), list[tuple[float, int, str]]()
     scenes = ((key, views) for key, model, views in store.sights.scenes(as_of) if model == encoder.fingerprint)
-    scores = ((key, float(encoder.presence(views, look[None])[0])) for key, views in scenes)
-    found = [pair for pair in scores if pair[1] >= least]
-    return sorted(found, key=lambda pair: -pair[1])
+    while batch := list(itertools.islice(scenes, SCENE_BATCH)):
+        for (key, _), ceiling in zip(batch, _ceilings([views for _, views in batch], axes), strict=True):
+            if ceiling >= least:
+                hopefuls.append((ceiling, -len(hopefuls), key))
+    best: list[tuple[float, int, str]] = []
+    for ceiling, order, key in sorted(hopefuls, reverse=True):
+        if len(best) == most and ceiling < best[0][0]:
+            break
+        if (scene := store.sights.scene(key)) and (score := float(encoder.presence(scene[1], look[None])[0])) >= least:
+            (heapq.heappushpop if len(best) == most else heapq.heappush)(best, (score, order, key))
+    return [(key, score) for score, _, key in sorted(best, reverse=True)]
+
+
+def _axes(look: Vectors, encoder: ImageEncoder) -> Vectors:
+    """As columns: the look's lead over the backdrop, and then the main directions of the backdrop's spread."""
+    centre, spread = _backdrop_spread(encoder)
+    return np.column_stack([look - centre, spread])
+
+
+@lru_cache(maxsize=1)
+def _backdrop_spread(encoder: ImageEncoder) -> tuple[Vectors, Vectors]:
+    backdrop = np.array(list(encoder.backdrop.values()))
+    centre = backdrop.mean(axis=0)
+    _, sizes, directions = np.linalg.svd(backdrop - centre, full_matrices=False)
+    return centre, (directions.T * sizes / len(backdrop) ** 0.5)[:, :MAIN_DIRECTIONS]
+
+
+def _ceilings(scenes: Sequence[Vectors], axes: Vectors) -> list[float]:
+    """No scene's presence is above these, as a part of the spread that it divides by is less than the whole."""
+    along = np.concatenate(scenes) @ axes
+    scores = np.maximum(along[:, 0], 0) / np.maximum(np.linalg.norm(along[:, 1:], axis=1), ROUNDING)
+    sizes = np.array([len(views) for views in scenes])
+    starts, has_small = np.cumsum(sizes) - sizes, sizes > COARSE_VIEWS
+    is_small = np.arange(len(scores)) - np.repeat(starts, sizes) >= COARSE_VIEWS
+    large, small = (np.maximum.reduceat(scores * among, starts) for among in (~is_small, is_small))
+    ceilings: list[float] = (np.where(has_small, (large + small) / 2, large) + ROUNDING).tolist()
+    return ceilings

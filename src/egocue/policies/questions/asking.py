@@ -81,5 +81,5 @@ def _asks_for_the_past(question: Question) -> bool:
 
 
 def _may_be_rhetorical(question: Question) -> bool:
-    opens_so = question.matches(rf"why\b|how (?:come|many times|{BE}|did|could)\b|\w+n'?t\b")
+    opens_so = question.matches(rf"why\b|how (?:come|many times|{BE}|did|could)\b|\w+n't")
     return bool(opens_so) or len(question.text.split()) > PLAIN_WORDS

@@ -16,7 +16,7 @@ from egocue.policies.questions.question import AUXILIARY, BE, WH, Question
 from egocue.policies.questions.terms import missing, terms_of, tokens
 
 SAME_SENSE = 0.7
-"""The cosine of question and clause from which one term may be in other words."""
+"""The cosine of question and clause from which the clause is taken to give the colour, size or the like."""
 
 _TIME = re.compile(
     rf"\d|\b(?:(?:{WEEKDAY})s?|{MONTH}|today|tomorrow|tonight|yesterday|noon|midnight|o'clock|every"
@@ -56,11 +56,8 @@ def _answers(claim: Claim, question: Question, terms: Sequence[str], record: Rec
         return False
     if question.matches(r".*\b(?:i|we)\b") and not claim.by_wearer:
         return False
-    lacking = missing(terms, claim.clause)
-    if len(lacking) > min(1, len(terms) - 1) or not _supplies(claim, question, terms):
+    if missing(terms, claim.clause) or not _supplies(claim, question, terms):
         return False
-    if lacking:
-        return _is_paraphrase(claim, question, lacking[0], record)
     return _is_about_it(claim, question) and _has_category(claim, question, record)
 
 
@@ -104,20 +101,8 @@ def _has_category(claim: Claim, question: Question, record: Record) -> bool:
     asks_category = question.matches(_CATEGORY) and not question.matches(_ASKS_TIME)
     if not asks_category or not missing(question.text.split()[1:2], claim.clause):
         return True
-    return _likeness(question.text, claim.clause, record) >= SAME_SENSE
-
-
-def _is_paraphrase(claim: Claim, question: Question, lacking: str, record: Record) -> bool:
-    """Only the attribute may be in other words. A name, an owner or a qualifier says which thing is meant."""
-    is_last = lacking == terms_of(question.text)[-1]
-    if lacking[0].isupper() or lacking.endswith("'s") or not is_last or not claim.is_actual:
-        return False
-    return _likeness(question.text, claim.clause, record) >= SAME_SENSE
-
-
-def _likeness(one: str, other: str, record: Record) -> float:
-    first, second = record.context.memory.models.text_encoder.encode([one, other])
-    return float(first @ second)
+    asked, said = record.context.memory.models.text_encoder.encode([question.text, claim.clause])
+    return bool(asked @ said >= SAME_SENSE)
 
 
 def _is_rule(claim: Claim, record: Record) -> bool:

@@ -2,7 +2,7 @@
 
 from egocue.core.decisions import Answer
 from egocue.core.memories import Entry
-from egocue.memory_graph.search import sightings
+from egocue.memory_graph.search import sightings_of
 from egocue.models.thesaurus import roots, thesaurus
 from egocue.policies.grammar import to_second_person
 from egocue.policies.questions.claims import Record
@@ -10,8 +10,9 @@ from egocue.policies.questions.mentions import Thing
 from egocue.policies.questions.phrasing import shortened, when
 from egocue.policies.questions.question import Question
 
-SURELY_SEEN = 3.6
-NEARLY_AS_CLEAR = 1.0
+SURELY_SEEN = 4.6
+"""Well above what `recall` takes for a sighting, since things that were never there reach 4."""
+NEARLY_AS_CLEAR = 1.5
 NEIGHBOUR_SALIENCE, NEIGHBOURS = 2.5, 2
 NAME_CHARS = 80
 
@@ -22,7 +23,7 @@ def last_seen(thing: Thing, question: Question, record: Record) -> Answer | None
     is_name = thing.phrase[0].isupper() and not thesaurus().mentions(name)
     if thing.name != thing.terms or is_name or not store.sights.has_scenes():
         return None
-    found = sightings(store, context.memory.models.image_encoder, name, context.now, SURELY_SEEN)
+    found = sightings_of(store, context.memory.models.image_encoder, name, context.now, SURELY_SEEN)
     clear = [key for key, presence in found if presence >= found[0][1] - NEARLY_AS_CLEAR]
     entries = [entry for key in clear if (entry := store.entries.get(key))]
     entries = [entry for entry in entries if question.day in (None, record.day_of(entry.time))]

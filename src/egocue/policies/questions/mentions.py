@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from egocue.models.dictionary import is_past_tense, parts_of_speech
 from egocue.models.thesaurus import content_words, thesaurus
-from egocue.policies.questions.terms import keys, missing, places_of, terms_of
+from egocue.policies.questions.terms import keys, missing, places_of, terms_of, things_in
 
 LOCATIVES = frozenset(
     re.findall(
@@ -41,7 +41,7 @@ class Thing:
         text = " ".join(words)
         if not self.name or missing(self.terms, text):
             return None
-        known, wanted = thesaurus().mentions(text), thesaurus().mentions(" ".join(self.name))
+        known, wanted = things_in(text), things_in(" ".join(self.name))
         kind = wanted[-1].thing if wanted and wanted[-1].end == len(self.name) else None
         ends = {at + 1 for at in places_of(self.name[-1], words)} | {m.end for m in known if m.thing == kind}
         for end in sorted(ends, reverse=True):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from lemminflect import getAllInflections
 
 from egocue.models.dictionary import base_form, parts_of_speech
-from egocue.models.thesaurus import content_words, roots, thesaurus, words
+from egocue.models.thesaurus import Mention, content_words, roots, thesaurus, words
 
 _EMPTY = frozenset(
     re.findall(
@@ -16,7 +17,7 @@ _EMPTY = frozenset(
         must got get time anything something kind sort called name""",
     )
 )
-_PERSONAL = re.compile(r"(?:i|we|you|he|she|it|they|that|there)'\w+|\w+n'?t", re.IGNORECASE)
+_PERSONAL = re.compile(r"(?:i|we|you|he|she|it|they|that|there)'\w+|\w+n't|(?:do|did|does|is|ca)nt", re.IGNORECASE)
 _SAME_FAMILY = 6
 """Roots with so many first letters in common are taken for one word, as "allergic" and "allergy" are."""
 
@@ -33,10 +34,21 @@ def terms_of(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def keys(word: str) -> frozenset[str]:
     """Two words that share a key mean the same."""
+    if _is_shadowed(word):
+        return frozenset({f"={word.lower()}"})
     own = roots(word) | roots(base_form(word))
     thing = thesaurus().named(word)
     family = {root[:_SAME_FAMILY] for root in own if len(root) <= _SAME_FAMILY + 1 and root.isalpha()}
     return frozenset(own | family | ({f"={thing}"} if thing else set()))
+
+
+def _is_shadowed(word: str) -> bool:
+    """The thesaurus lists "glasses", but its stems take them for a glass."""
+    return len(thesaurus().names(word.lower())) > 1 and thesaurus().named(word) != word.lower()
+
+
+def things_in(text: str) -> list[Mention]:
+    return [replace(m, thing=m.words.lower()) if _is_shadowed(m.words) else m for m in thesaurus().mentions(text)]
 
 
 def places_of(term: str, among: Sequence[str]) -> list[int]:
@@ -46,8 +58,8 @@ def places_of(term: str, among: Sequence[str]) -> list[int]:
 def missing(terms: Sequence[str], text: str) -> list[str]:
     """The terms that the text lacks. A thing counts under any of its names."""
     found = frozenset[str]().union(*map(keys, tokens(text)))
-    things = {mention.thing for mention in thesaurus().mentions(text)}
-    renamed = {w for m in thesaurus().mentions(" ".join(terms)) if m.thing in things for w in m.words.split()}
+    things = {mention.thing for mention in things_in(text)}
+    renamed = {w for m in things_in(" ".join(terms)) if m.thing in things for w in m.words.split()}
     return [term for term in terms if not keys(term) & found and term not in renamed]
 
 
@@ -55,7 +67,7 @@ def spellings(terms: Iterable[str]) -> list[str]:
     """What to look the terms up by, in an index that knows neither irregular verbs nor synonyms."""
     terms = [re.sub(r"'s$", "", term.lower()) for term in terms]
     forms = [form for term in terms for forms in getAllInflections(base_form(term), "VERB").values() for form in forms]
-    names = [name for mention in thesaurus().mentions(" ".join(terms)) for name in thesaurus().names(mention.thing)]
+    names = [name for mention in things_in(" ".join(terms)) for name in thesaurus().names(mention.thing)]
     return list(dict.fromkeys([*terms, *forms, *names]))
 
 
