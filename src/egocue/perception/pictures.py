@@ -22,7 +22,7 @@ Picture = Callable[[], Image]
 """Gives the upright image, shrunk to `LONGEST_SIDE`. Any thread may call it, and it does not raise."""
 
 LONGEST_SIDE = 768
-_JPEG, _PNG = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
+JPEG_START, _PNG_START = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)  # Pillow raises them all.
 _ORIENTATIONS = {
     2: (True, 0),
@@ -85,7 +85,7 @@ def _check_array(frame: NDArray[Any]) -> None:
 
 
 def _check_encoded(data: bytes) -> None:
-    if not data.startswith((_JPEG, _PNG)):
+    if not data.startswith((JPEG_START, _PNG_START)):
         raise InputError("The frame is neither JPEG nor PNG." if data else "The frame is empty.")
     try:
         picture = _opened(data)
@@ -96,12 +96,14 @@ def _check_encoded(data: bytes) -> None:
         elif picture.fp and data.rfind(b"\xff\xd9", picture.fp.tell()) < 0:
             raise EOFError
     except _DAMAGE:
-        raise InputError(f"The frame is a damaged or cut-off {'PNG' if data.startswith(_PNG) else 'JPEG'}.") from None
+        kind = "JPEG" if data.startswith(JPEG_START) else "PNG"
+        raise InputError(f"The frame is a damaged or cut-off {kind}.") from None
 
 
 def _opened(data: bytes) -> ImageFile.ImageFile:
     # PIL.Image.open would apply a size limit of its own first.
-    return (PngImagePlugin.PngImageFile if data.startswith(_PNG) else JpegImagePlugin.JpegImageFile)(io.BytesIO(data))
+    kind = JpegImagePlugin.JpegImageFile if data.startswith(JPEG_START) else PngImagePlugin.PngImageFile
+    return kind(io.BytesIO(data))
 
 
 def _decoded(data: bytes) -> Image:

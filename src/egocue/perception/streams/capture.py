@@ -9,7 +9,7 @@ from typing import Literal
 import av
 
 from egocue.core.errors import EgocueError, InputError
-from egocue.perception.pictures import OversizeError, Picture, check_picture, check_size
+from egocue.perception.pictures import JPEG_START, OversizeError, Picture, check_picture, check_size
 from egocue.perception.streams.backlog import Backlog, Break, Coded
 from egocue.perception.streams.reading import Reader
 from egocue.perception.streams.sources import source_named
@@ -108,7 +108,7 @@ class Capture:
         try:
             if coded.decoder.name == "mjpeg":  # Each frame stands alone, so even decoding can wait.
                 data = bytes(coded.packet)
-                return [check_picture(data[max(0, data.find(b"\xff\xd8\xff")) :])]
+                return [check_picture(data[max(0, data.find(JPEG_START)) :])]
             frames = [frame for frame in coded.decoder.decode(coded.packet) if not frame.is_corrupt]
             for frame in frames:
                 check_size(frame.width, frame.height, self.name)

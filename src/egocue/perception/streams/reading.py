@@ -22,6 +22,7 @@ FIRST_WAIT = 0.25
 LONGEST_WAIT = 5.0
 STEADY_SECONDS = 10.0
 """After a connection that held this long, the waits start short again."""
+_FAILURES = (av.FFmpegError, OSError, IndexError)  # PyAV raises IndexError for a track that appears midway.
 _USUAL_INTERVAL = 1 / 25
 _LONGEST_INTERVAL = 10.0
 """A longer step between timestamps is a jump of the sender's clock."""
@@ -40,7 +41,6 @@ class Reader:
         self._stall_seconds, self._closed = stall_seconds, closed
         self._connections = 0
         """How many have given video. After the first, even a refusal may pass: a server can be restarting."""
-        self._is_recording = False
 
     def run(self) -> None:
         wait = FIRST_WAIT
@@ -61,41 +61,57 @@ class Reader:
                 return self._read(container)
         except InputError as error:
             return Break(str(error).removeprefix(f"{self._source.name}: "), is_final=not self._connections)
-        except (av.FFmpegError, OSError, IndexError) as error:  # PyAV raises IndexError for a track that appears late.
-            if not self._connections and (refusal := self._source.refusal(error)):
-                return Break(refusal, is_final=True)
-            return Break(cause_of(error), is_final=self._is_recording or not self._source.reconnects)
+        except _FAILURES as error:
+            refusal = None if self._connections else self._source.refusal(error)
+            return Break(refusal or cause_of(error), is_final=bool(refusal) or not self._source.reconnects)
 
     def _read(self, container: InputContainer) -> Break:
-        video = main_stream(container, self._source.name)
-        decoder = video.codec_context
-        decoder.thread_type = "SLICE"  # Frame threads would hold back a frame each.
-        decoder.options = {"max_pixels": str(2 * limits.FRAME_PIXELS)}  # It counts padding; frames are checked later.
-        sounds = [stream for stream in container.streams.audio if self._on_audio and stream.codec_context][:1]
-        self._is_recording = not self._connections and self._source.is_recording(container)
-        is_paced = self._is_recording or container.format.name == "hls"  # HLS comes a few seconds at a time.
-        ends = self._is_recording or not self._source.reconnects
-        clock, last_video = _SourceClock(), time.monotonic()
-        for packet in container.demux(video, *sounds):
-            # This also catches sound that goes on alone, and the stale frame that FFmpeg lets go when it gives up.
-            if self._closed.is_set() or (not ends and time.monotonic() - last_video >= self._stall_seconds):
-                return Break("no video is arriving")
-            if packet.stream.index != video.index:
-                self._hear(packet)
-            elif packet.size or ends:  # An empty packet brings out the frames that the decoder still holds.
-                self._connections += packet.size > 0 and not clock.packets
-                clock.count(packet)
-                if is_paced:
-                    self._closed.wait(clock.lead())
-                self._backlog.put(Coded(self._source.keep(packet) if packet.size else packet, decoder))
-                last_video = time.monotonic()
-        if self._connections == 1 and not is_paced and self._source.may_be_recording(container) and clock.has_raced():
+        is_first = not self._connections
+        is_recording = is_first and self._source.is_recording(container)
+        is_paced = is_recording or container.format.name == "hls"  # HLS comes a few seconds at a time.
+        ends, clock = is_recording or not self._source.reconnects, _SourceClock()
+        cause = self._queue_packets(container, clock, is_paced=is_paced, ends=ends)
+        if is_first and not is_paced and self._source.may_be_recording(container) and clock.has_raced():
             log.warning(
                 "%s came faster than it plays, so most of it was skipped. To watch a recording, give its file.",
                 self._source.name,
             )
             return Break(is_final=True)
-        return Break(is_final=True) if ends else Break("the stream ended")
+        if is_recording and not clock.packets:
+            return Break("it cannot be played as it comes; download it, and give the file", is_final=True)
+        if is_recording and not container.size:  # Closing the connection is the only end that it can have.
+            return Break(is_final=True)
+        return Break(cause, is_final=True) if ends else Break(cause or "the stream ended")
+
+    def _queue_packets(
+        self, container: InputContainer, clock: "_SourceClock", *, is_paced: bool, ends: bool
+    ) -> str | None:
+        """Until the end, or until a fault, whose cause is returned."""
+        video = main_stream(container, self._source.name)
+        decoder = video.codec_context
+        decoder.thread_type = "SLICE"  # Frame threads would hold back a frame each.
+        decoder.options = {"max_pixels": str(2 * limits.FRAME_PIXELS)}  # It counts padding; frames are checked later.
+        sounds = [stream for stream in container.streams.audio if self._on_audio and stream.codec_context][:1]
+        last_video = time.monotonic()
+        try:
+            for packet in container.demux(video, *sounds):
+                # This also catches sound that goes on alone, and the stale frame that FFmpeg lets go as it gives up.
+                if self._closed.is_set() or (not ends and time.monotonic() - last_video >= self._stall_seconds):
+                    return "no video is arriving"
+                if packet.stream.index != video.index:
+                    self._hear(packet)
+                elif packet.size:
+                    self._connections += not clock.packets
+                    clock.count(packet)
+                    if is_paced:
+                        self._closed.wait(clock.lead())
+                    self._backlog.put(Coded(self._source.keep(packet), decoder))
+                    last_video = time.monotonic()
+                elif ends:  # An empty packet brings out the frames that the decoder still holds.
+                    self._backlog.put(Coded(packet, decoder))
+        except _FAILURES as error:
+            return cause_of(error)
+        return None
 
     def _hear(self, packet: "av.Packet[Any]") -> None:
         frames = []

@@ -17,6 +17,7 @@ import av
 from av.container import InputContainer
 
 from egocue.core.errors import InputError
+from egocue.perception.pictures import JPEG_START
 
 _SCHEME = re.compile(r"([a-zA-Z][\w+.-]+)://")
 _AUTHORITY = re.compile(r"(?:[^/?#]*@)?((?:[\w.-]+|\[[\w:.%]+\])(?::(\d{1,5}))?)(?=[/?#]|$)")
@@ -169,7 +170,9 @@ class Pipe(Source):
         try:
             reader: Any = _PipeReader(descriptor, self._closed)
             options = _PROBING | {"protocol_whitelist": "none"}
-            with av.open(reader, "r", container_options=options, metadata_errors="replace") as container:
+            # FFmpeg would read a megabyte before it settled on MJPEG.
+            kind = "mjpeg" if reader.peek().startswith(JPEG_START) else None
+            with av.open(reader, "r", kind, container_options=options, metadata_errors="replace") as container:
                 yield container
         finally:
             os.close(descriptor)
@@ -191,8 +194,16 @@ class _PipeReader:
 
     def __init__(self, descriptor: int, closed: threading.Event) -> None:
         self._descriptor, self._closed = descriptor, closed
+        self._peeked = b""
+
+    def peek(self) -> bytes:
+        self._peeked = self.read(len(JPEG_START))
+        return self._peeked
 
     def read(self, size: int) -> bytes:
+        if peeked := self._peeked:
+            self._peeked = peeked[size:]
+            return peeked[:size]
         while not self._closed.is_set():
             if sys.platform == "win32" or select.select([self._descriptor], [], [], 0.2)[0]:
                 return os.read(self._descriptor, size)
@@ -205,6 +216,8 @@ def cause_of(error: Exception) -> str:
         return "no answer"
     if isinstance(error, EOFError):
         return "the stream ended"
+    if getattr(error, "errno", None) == errno.EIO:
+        return "the connection was lost"
     cause = str(getattr(error, "strerror", None) or type(error).__name__)
     return cause[0].lower() + cause[1:]
 
