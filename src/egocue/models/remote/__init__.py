@@ -1,0 +1,1 @@
+"""What the endpoint profile asks of its server."""
