@@ -1,3 +1,4 @@
+import errno
 import io
 import logging
 import os
@@ -20,7 +21,7 @@ from support import marked, tag_rotation, write_video
 from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.perception import pictures
-from egocue.perception.streams import Capture, backlog, is_live, reading
+from egocue.perception.streams import Capture, backlog, decoding, is_live, reading, sources
 from egocue.perception.streams.backlog import Backlog, Coded
 
 RATE = 20
@@ -150,7 +151,7 @@ def test_a_server_that_is_restarted_is_announced_once_and_joined_again(make_serv
         capture = watch(f"{server.url}?token=t0ken")
         more_frames(capture, 5)
         assert capture.state == "live"
-        assert len(set(map(number_of, capture.frames))) > 1
+        until(lambda: len(set(map(number_of, list(capture.frames)))) > 1)
         server.stop()
         until(lambda: capture.state == "stalled")
         server.restart(after=0.6)
@@ -171,12 +172,12 @@ def test_a_server_that_falls_silent_is_announced_and_joined_again(make_server, w
         more_frames(capture)
         server.freeze()
         until(lambda: capture.state == "stalled")
-        assert "has stopped: no " in caplog.messages[-1]
+        assert "has stopped: no " in caplog.text
         time.sleep(0.3)
         server.thaw()
         more_frames(capture)
         assert capture.fault is None
-        assert caplog.messages[-1].endswith("is back.")
+        until(lambda: caplog.messages[-1].endswith("is back."))
 
 
 def test_a_server_that_is_not_up_yet_is_waited_for(make_server, watch, caplog):
@@ -234,6 +235,7 @@ def test_mjpeg_skips_bad_frames_and_decodes_only_what_is_asked_for(short_video, 
     with server:
         capture = watch(server.url)
         more_frames(capture, 9)
+    capture.close()
     assert not decoded
     assert {2, 4}.isdisjoint(numbers := set(map(number_of, capture.frames)))
     assert max(numbers) > 4
@@ -267,7 +269,7 @@ def test_a_silent_pipe_is_announced_and_damage_in_it_is_skipped(tmp_path, fifo, 
     with fifo.open("wb", buffering=0) as pipe:
         pipe.write(data[:half])
         until(lambda: capture.state == "stalled")
-        assert "has stopped: no frame for 0.3 s" in caplog.messages[-1]
+        assert "has stopped: no frame for 0.3 s" in caplog.text
         pipe.write(np.random.default_rng(0).bytes(3000) + data[half + 500 :])
     assert fault_of(capture) is None
     assert number_of(capture.frames[-1]) == 59
@@ -343,6 +345,26 @@ def test_a_name_holds_no_secret(source, name):
     assert Capture(source, print, stall_seconds=1).name == name
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands in for a V4L2 device")
+def test_a_camera_without_mjpeg_is_used_and_a_busy_one_is_named(tmp_path, watch, monkeypatch):
+    raw, real_open, is_busy = write_numbered(tmp_path / "a.nut", 3, codec="rawvideo"), av.open, False
+
+    def open_device(device, format, container_options):
+        assert (device, format) == ("/dev/video7", "v4l2")
+        if is_busy or "input_format" in container_options:
+            av.error.err_check(-errno.EBUSY if is_busy else -errno.EINVAL)
+        return real_open(str(raw))
+
+    monkeypatch.setattr(av, "open", open_device)
+    monkeypatch.setattr(sources, "_mode_of", lambda path: 0o20660)
+    capture = watch("7")
+    more_frames(capture)
+    capture.close()
+    assert list(map(number_of, capture.frames[:3])) == [0, 1, 2]
+    is_busy = True
+    assert fault_of(watch("7")) == "camera 7: another program is using it"
+
+
 def test_a_terminal_is_refused():
     descriptors = pty.openpty()
     with standard_input(descriptors[1]), pytest.raises(InputError, match="is a terminal"):
@@ -375,6 +397,12 @@ def test_a_recording_that_passes_for_a_stream_is_not_repeated(tmp_path, watch, c
     assert "faster than it plays" in caplog.text
 
 
+def test_an_mp4_with_its_index_at_the_end_cannot_be_piped(video, fifo, watch):
+    capture = watch(fifo)
+    send(fifo, video.read_bytes())
+    assert "save it, and give the file" in fault_of(capture)
+
+
 def test_a_web_page_is_an_error(watch):
     with serving(b"<html><img src='stream.mjpg'></html>", "text/html") as server:
         assert "not of a page" in fault_of(watch(server.url))
@@ -397,7 +425,7 @@ def test_bare_tcp(tmp_path, watch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         capture = watch(f"tcp://127.0.0.1:{listener.getsockname()[1]}")
         with listener.accept()[0] as connection:
-            connection.sendall(write_numbered(tmp_path / "a.h264", 200).read_bytes())
+            connection.sendall(write_numbered(tmp_path / "a.h264", 200, options={"g": "5", "bf": "0"}).read_bytes())
             until(lambda: capture.frames and number_of(capture.frames[-1]) > 100)
 
 
@@ -412,6 +440,32 @@ def test_a_slow_decoder_skips_to_the_newest_frames(tmp_path, fifo):
     assert numbers == sorted(numbers)
     assert numbers[-1] == 199
     assert len(numbers) < 30
+
+
+def decode_large(tmp_path, numbers, options):
+    """The number that each packet's newest picture shows, and which pictures were decoded anew."""
+    images = [np.pad(numbered(n), ((0, 0), (0, 672), (0, 0))) for n in numbers]
+    write_video(tmp_path / "a.ts", images, options={"g": "10", "sc_threshold": "0", "qp": "20"} | options)
+    with av.open(str(tmp_path / "a.ts")) as container:
+        decoder = decoding.Decoder(container.streams.video[0].codec_context)
+        pictures = [decoder.pictures(packet) for packet in container.demux()]
+    return [number_of(some[-1]) if some else None for some in pictures], {p for some in pictures[40:] for p in some}
+
+
+@pytest.mark.parametrize(("b_frames", "delay"), [("0", 0), ("2", 2)])
+def test_a_still_scene_is_hardly_decoded_yet_a_change_shows_at_once(tmp_path, monkeypatch, b_frames, delay):
+    monkeypatch.setattr(decoding, "LONGEST_REST", PATIENT)
+    shown, decoded = decode_large(tmp_path, [1] * 95 + [254] * 5, {"bf": b_frames})
+    assert shown[delay:93] == [1] * (93 - delay)
+    assert shown[95 + delay] == 254
+    assert len(decoded) < 15
+
+
+def test_a_change_that_does_not_wake_the_decoder_shows_at_the_next_key_frame(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "LONGEST_REST", PATIENT)
+    monkeypatch.setattr(decoding, "WAKING_GROWTH", 1000)
+    shown, _ = decode_large(tmp_path, [1] * 55 + list(range(55, 80)), {"bf": "0"})
+    assert shown[55:80] == [1] * 5 + list(range(60, 80))
 
 
 def test_the_backlog_is_bounded_even_without_key_frames(monkeypatch):

@@ -64,6 +64,22 @@ def test_hdr_white_comes_out_white(tmp_path, transfer, white):
     assert read(tmp_path / "a.mkv")[0][1].mean() == pytest.approx(247, abs=6)
 
 
+@pytest.mark.parametrize(
+    ("size", "pix_fmt", "matrix"),
+    [((1920, 1080), "yuv420p", "bt709"), ((1280, 720), "yuvj420p", "bt470bg"), ((1000, 562), "yuv420p", "bt470bg")],
+)
+def test_large_frames_are_shrunk_as_ffmpeg_would(tmp_path, size, pix_fmt, matrix):
+    image = marked(*size) // np.array([1, 4, 2], np.uint8)
+    image[:, -300::2] = 250  # Stripes that a careless scaler turns into bands.
+    options = {"preset": "ultrafast", "colorspace": matrix}
+    with VideoFile(write_video(tmp_path / "a.mp4", [image], pix_fmt=pix_fmt, options=options)) as video:
+        frame = next(video.frames())
+    expected = frame.decoded.to_ndarray(width=768, height=432, format="rgb24")
+    difference = np.abs(frame.image().astype(int) - expected)
+    assert difference[:, :500].mean() < 1.5
+    assert size[0] < 1536 or difference[:, -100:].mean() < 5
+
+
 def test_joined_recordings_of_two_sizes_keep_time_moving_on(tmp_path):
     parts = [write_video(tmp_path / f"{w}.ts", [marked(w, 64)] * 10).read_bytes() for w in (96, 128)]
     (tmp_path / "joined.ts").write_bytes(b"".join(parts))

@@ -9,10 +9,12 @@ from types import TracebackType
 from typing import Any, Self
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video import VideoFrame, VideoStream
+from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
 from egocue.core import limits
@@ -30,7 +32,7 @@ _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg renders these as 
 class _PerThread(threading.local):
     def __init__(self) -> None:
         self.reformatter = VideoReformatter()
-        """Setting one up costs more than using it, and each frame would make its own."""
+        """Each frame would otherwise set up its own, with threads."""
 
 
 _per_thread = _PerThread()
@@ -47,9 +49,28 @@ class Frame:
         frame = self.decoded
         width, height = shrunk_size(frame.width, frame.height)
         hdr = frame.color_trc in HDR_TRANSFERS
-        rgb = _per_thread.reformatter.reformat(frame, width, height, "rgb48le" if hdr else "rgb24", threads=1)
+        is_usual = frame.format.name in ("yuv420p", "yuvj420p") and not (width % 2 or height % 2)
+        is_usual = is_usual and all(plane.line_size > 0 for plane in frame.planes)  # AVI may store rows upwards.
+        small = _shrunk_planes(frame, width, height) if is_usual and width < frame.width else frame
+        rgb = _per_thread.reformatter.reformat(small, width, height, "rgb48le" if hdr else "rgb24", threads=1)
         image = to_sdr(rgb.to_ndarray() / 65535, frame.color_trc) if hdr else np.asarray(rgb.to_ndarray(), np.uint8)
         return turned(image, -90 * round(frame.rotation / 90))
+
+
+def _shrunk_planes(frame: VideoFrame, width: int, height: int) -> VideoFrame:
+    """Several times faster than FFmpeg's scaler. Halving averages all pixels, so that fine detail does not alias."""
+    small = VideoFrame(width, height, frame.format.name)
+    small.colorspace, small.color_range = frame.colorspace, frame.color_range
+    for plane, target in zip(frame.planes, small.planes, strict=True):
+        pixels: Any = _pixels_of(plane)
+        while pixels.shape[0] >= 2 * target.height and pixels.shape[1] >= 2 * target.width:
+            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+        _pixels_of(target)[:] = cv2.resize(pixels, (target.width, target.height))
+    return small
+
+
+def _pixels_of(plane: VideoPlane) -> Image:
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 class VideoFile:

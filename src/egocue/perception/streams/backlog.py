@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import av
-from av.video.codeccontext import VideoCodecContext
+
+from egocue.perception.streams.decoding import Decoder
 
 LAGGING_PACKETS = 8
 MOST_PACKETS = 600
@@ -16,7 +17,7 @@ MOST_BYTES = 64 * 2**20
 @dataclass(frozen=True, slots=True)
 class Coded:
     packet: "av.Packet[Any]"
-    decoder: VideoCodecContext
+    decoder: Decoder
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,11 +9,10 @@ from typing import Literal
 import av
 
 from egocue.core.errors import EgocueError, InputError
-from egocue.perception.pictures import JPEG_START, OversizeError, Picture, check_picture, check_size
+from egocue.perception.pictures import OversizeError, Picture
 from egocue.perception.streams.backlog import Backlog, Break, Coded
 from egocue.perception.streams.reading import Reader
-from egocue.perception.streams.sources import source_named
-from egocue.perception.video import Frame
+from egocue.perception.streams.sources import cause_of, source_named
 
 log = logging.getLogger(__name__)
 
@@ -106,19 +105,11 @@ class Capture:
 
     def _pictures(self, coded: Coded) -> list[Picture]:
         try:
-            if coded.decoder.name == "mjpeg":  # Each frame stands alone, so even decoding can wait.
-                data = bytes(coded.packet)
-                return [check_picture(data[max(0, data.find(JPEG_START)) :])]
-            frames = [frame for frame in coded.decoder.decode(coded.packet) if not frame.is_corrupt]
-            for frame in frames:
-                check_size(frame.width, frame.height, self.name)
-            return [Frame(0.0, frame).image for frame in frames]
-        except OversizeError:
+            return coded.decoder.pictures(coded.packet)
+        except OversizeError as error:
             if self._last_frame is None:  # Later on, it is likelier to be damage.
-                raise
-        except (av.FFmpegError, InputError):
-            pass
-        return []
+                raise InputError(f"{self.name}: {cause_of(error)}") from None
+            return []
 
     def _note_frame(self) -> None:
         if self._has_warned:

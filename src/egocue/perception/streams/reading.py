@@ -10,9 +10,9 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.perception.streams.backlog import Backlog, Break, Coded
+from egocue.perception.streams.decoding import Decoder
 from egocue.perception.streams.sources import Source, cause_of
 from egocue.perception.video import main_stream
 
@@ -77,8 +77,8 @@ class Reader:
                 self._source.name,
             )
             return Break(is_final=True)
-        if is_recording and not clock.packets:
-            return Break("it cannot be played as it comes; download it, and give the file", is_final=True)
+        if ends and not clock.packets and "mp4" in container.format.name:
+            return Break("this MP4 cannot be played as it comes; save it, and give the file", is_final=True)
         if is_recording and not container.size:  # Closing the connection is the only end that it can have.
             return Break(is_final=True)
         return Break(cause, is_final=True) if ends else Break(cause or "the stream ended")
@@ -88,9 +88,7 @@ class Reader:
     ) -> str | None:
         """Until the end, or until a fault, whose cause is returned."""
         video = main_stream(container, self._source.name)
-        decoder = video.codec_context
-        decoder.thread_type = "SLICE"  # Frame threads would hold back a frame each.
-        decoder.options = {"max_pixels": str(2 * limits.FRAME_PIXELS)}  # It counts padding; frames are checked later.
+        decoder = Decoder(video.codec_context)
         sounds = [stream for stream in container.streams.audio if self._on_audio and stream.codec_context][:1]
         last_video = time.monotonic()
         try:

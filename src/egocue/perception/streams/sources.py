@@ -211,15 +211,15 @@ class _PipeReader:
 
 
 def cause_of(error: Exception) -> str:
-    """In a few words. The error's own text is never used, since it holds the URL."""
+    """In a few words. FFmpeg's full text is never used, since it holds the URL."""
     if isinstance(error, av.ExitError | TimeoutError):
         return "no answer"
     if isinstance(error, EOFError):
         return "the stream ended"
     if getattr(error, "errno", None) == errno.EIO:
         return "the connection was lost"
-    cause = str(getattr(error, "strerror", None) or type(error).__name__)
-    return cause[0].lower() + cause[1:]
+    cause = str(error if isinstance(error, InputError) else getattr(error, "strerror", None) or type(error).__name__)
+    return cause[0].lower() + cause[1:].rstrip(".")
 
 
 def _mode_of(path: str) -> int:
