@@ -183,8 +183,9 @@ def _axes(look: Vectors, encoder: ImageEncoder) -> Vectors:
 def _backdrop_spread(encoder: ImageEncoder) -> tuple[Vectors, Vectors]:
     backdrop = np.array(list(encoder.backdrop.values()))
     centre = backdrop.mean(axis=0)
-    _, sizes, directions = np.linalg.svd(backdrop - centre, full_matrices=False)
-    return centre, (directions.T * sizes / len(backdrop) ** 0.5)[:, :MAIN_DIRECTIONS]
+    centred = (backdrop - centre) / len(backdrop) ** 0.5
+    _, mixes = np.linalg.eigh(centred @ centred.T)
+    return centre, centred.T @ mixes[:, -MAIN_DIRECTIONS:]
 
 
 def _ceilings(scenes: Sequence[Vectors], axes: Vectors) -> list[float]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from egocue.core import limits
 from egocue.core.decisions import Answer
-from egocue.memory_graph.passages import sentences
 from egocue.policies.protocols import Context
 from egocue.policies.questions import reminders
 from egocue.policies.questions.claims import Record
@@ -12,7 +11,7 @@ from egocue.policies.questions.deeds import deed_in, last_done
 from egocue.policies.questions.facts import fact
 from egocue.policies.questions.phrasing import joined, shortened
 from egocue.policies.questions.places import thing_sought, whereabouts
-from egocue.policies.questions.question import Question, read_question
+from egocue.policies.questions.question import Question, parts_of, read_question
 from egocue.store.store import Store
 
 UNKNOWN = Answer("I don't know.")
@@ -22,7 +21,7 @@ MOST_QUESTIONS = 3
 def answer(text: str, store: Store, context: Context) -> Answer:
     """From what was known at `context.now`. Of several questions, those that have an answer get it."""
     record = Record(store, context)
-    asked = [sentence for sentence in sentences(text) if "?" in sentence] or sentences(text)
+    asked = [sentence for sentence in parts_of(text) if "?" in sentence] or parts_of(text)
     questions = [read_question(sentence, context.local.date()) for sentence in asked[:MOST_QUESTIONS]]
     found = [reply for question in questions if (reply := _answer(question, record))]
     whole = joined(list(dict.fromkeys(found))) if found else UNKNOWN

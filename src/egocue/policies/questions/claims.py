@@ -21,8 +21,8 @@ MOST_READ = 400
 NEAREST = 12
 
 _CONJUNCTION = r"(?:(?:and|but|so|then|because)\s+)"
-_JOINT = re.compile(rf"((?:[,;]|\s[-\u2013\u2014])\s+{_CONJUNCTION}*|\s{_CONJUNCTION}+)")
-_FINITE = re.compile(rf"\b{AUXILIARY}(?:n't)?\b|'(?:m|re|ve|ll)\b", re.IGNORECASE)
+_JOINT = re.compile(rf"((?:[,;]|:(?= I\b)|\s[-\u2013\u2014])\s+{_CONJUNCTION}*|\s{_CONJUNCTION}+)")
+FINITE = re.compile(rf"\b{AUXILIARY}(?:n't)?\b|'(?:m|re|ve|ll)\b", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(r"(?:i|we|he|she|they|it|there)\b", re.IGNORECASE)
 _WEARER = re.compile(r"(?:i|we|im|ive)(?:'\w+)?", re.IGNORECASE)
 _SOMEONE = re.compile(r"(?:he|she|they|it|the|an?|my|our|his|her|their|some\w+)(?:'\w+)?", re.IGNORECASE)
@@ -51,6 +51,11 @@ class Claim:
         return not _TO_COME.search(self.clause)
 
     @property
+    def subject(self) -> str:
+        """All that comes before its verb."""
+        return re.split(rf"{FINITE.pattern}|[:=]", self.clause, maxsplit=1, flags=re.IGNORECASE)[0]
+
+    @property
     def is_negated(self) -> bool:
         return bool(_NEGATION.search(self.clause))
 
@@ -63,22 +68,22 @@ class Record:
         self.intents = list(context.memory.book.as_of(context.now).values())
         self._requests = {state.request.entry: state.request for state in self.intents}
 
-    def entries(self, terms: Sequence[str], like: str = "") -> list[Entry]:
-        """Newest first: those with the rarest term, and those nearest in meaning to `like`. Captions are left out."""
+    def entries(self, terms: Sequence[str], like: str = "", also: Sequence[str] = ()) -> list[Entry]:
+        """Newest first: those with the rarest term or a word of `also`, and those most `like` a text. No captions."""
         entries, now = self.store.entries, self.context.now
         counts = {term: sum(entries.phrase_count(form, now) for form in spellings([term])) for term in terms}
         rarest = min(terms, key=lambda term: counts[term] or MOST_ENTRIES)
         other_names = set(spellings(terms)).difference(*(spellings([term]) for term in terms))
-        found = entries.with_words([*spellings([rarest]), *sorted(other_names)], MOST_ENTRIES, now)
+        found = entries.with_words([*spellings([rarest]), *sorted(other_names), *also], MOST_ENTRIES, now)
         found = _newest_first(entry for entry in found if not self._is_scene(entry))[:MOST_READ]
         if like and entries.count(now):
             self.context.memory.writer.match_encoder()
             found += [e for e, _ in self.context.memory.nearest(like, NEAREST, now) if not self._is_scene(e)]
         return _newest_first(dict.fromkeys(found))
 
-    def claims(self, terms: Sequence[str], like: str = "") -> Iterator[Claim]:
+    def claims(self, terms: Sequence[str], like: str = "", also: Sequence[str] = ()) -> Iterator[Claim]:
         """Newest first, within an entry too."""
-        for entry in self.entries(terms, like):
+        for entry in self.entries(terms, like, also):
             yield from (claim for claim in reversed(claims_in(entry)) if not self._is_requested(claim))
 
     def is_superseded(self, claim: Claim) -> bool:
@@ -106,7 +111,7 @@ def claims_in(entry: Entry) -> list[Claim]:
         if sentence.endswith("?") or is_quoted(sentence, text):
             continue
         by_wearer, sentence = True, without_fillers(sentence).rstrip(".!")
-        for clause in _clauses(sentence):
+        for clause in clauses_of(sentence):
             if _SUPPOSED.search(clause) or re.search(r'\b(?:said|says|asked|wrote)\b[^"\u201c]*["\u201c]', clause):
                 break
             by_wearer = _is_by_wearer(clause, by_wearer)
@@ -115,12 +120,12 @@ def claims_in(entry: Entry) -> list[Claim]:
     return [Claim(entry, *parts, sequel) for parts, sequel in zip(found, sequels, strict=False)]
 
 
-def _clauses(sentence: str) -> list[str]:
+def clauses_of(sentence: str) -> list[str]:
     """ "I put the keys and the wallet on the shelf" is one clause."""
     first, *rest = _JOINT.split(sentence)
     clauses = [first]
     for joint, part in zip(rest[::2], rest[1::2], strict=True):
-        verbs_on_both_sides = _FINITE.search(part) and _has_verb(clauses[-1])
+        verbs_on_both_sides = FINITE.search(part) and _has_verb(clauses[-1])
         if _OWN_SUBJECT.match(part) or opens_with_verb(part) or verbs_on_both_sides:
             clauses.append(part)
         else:
@@ -129,14 +134,14 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _has_verb(words: str) -> bool:
-    return bool(_FINITE.search(words)) or opens_with_verb(words) or any(map(is_past_tense, tokens(words)))
+    return bool(FINITE.search(words)) or opens_with_verb(words) or any(map(is_past_tense, tokens(words)))
 
 
 def opens_with_verb(clause: str) -> bool:
     first, second, *_ = [*tokens(clause.lower()), "", ""]
     inflected = is_past_tense(first) or (first.endswith("ing") and base_form(first) != first)
     takes_object = second in ("the", "a", "an", "my", "some", "up", "down", "off", "out", "it", "them")
-    return bool(second) and is_verb(first) and (inflected or takes_object) and not _FINITE.search(clause)
+    return bool(second) and is_verb(first) and (inflected or takes_object) and not FINITE.search(clause)
 
 
 def _is_by_wearer(clause: str, before: bool) -> bool:
@@ -145,7 +150,7 @@ def _is_by_wearer(clause: str, before: bool) -> bool:
     for word, following in zip(words, [*words[1:], ""], strict=True):
         if _WEARER.fullmatch(word):
             return True
-        is_name = word[0].isupper() and (word.endswith("'s") or _FINITE.fullmatch(following) or _is_tensed(following))
+        is_name = word[0].isupper() and (word.endswith("'s") or FINITE.fullmatch(following) or _is_tensed(following))
         if _SOMEONE.fullmatch(word) or (is_name and not _is_tensed(word) and not _is_adverb(word)):
             return False
         if _is_tensed(word) or (word == words[0] and is_verb(word)):

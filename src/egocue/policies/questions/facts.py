@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from egocue.core.decisions import Answer
 from egocue.core.relative_days import day_meant
 from egocue.memory_graph.passages import sentences
 from egocue.memory_graph.when.spelling import MONTH, NUMBER_WORD, WEEKDAY
-from egocue.models.dictionary import parts_of_speech
+from egocue.models.dictionary import is_past_tense, parts_of_speech
 from egocue.policies.questions.claims import Claim, Record
-from egocue.policies.questions.mentions import Thing
+from egocue.policies.questions.mentions import PREPOSITIONS
 from egocue.policies.questions.phrasing import capitalised, joined, quoting, shortened, when
 from egocue.policies.questions.places import names_place
 from egocue.policies.questions.question import AUXILIARY, BE, WH, Question
-from egocue.policies.questions.terms import missing, terms_of, tokens
+from egocue.policies.questions.terms import missing, places_of, terms_of, tokens
 
+MOST = 5
 SAME_SENSE = 0.7
 """The cosine of question and clause from which the clause is taken to give the colour, size or the like."""
 
@@ -24,11 +26,16 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(rf"\d|\b(?:{NUMBER_WORD}|half|once|twice|dozen|every|daily|weekly)\b", re.IGNORECASE)
-_EQUATES = re.compile(rf"\b{BE}\b|'s\b|[:=]|\b(?:changed|reset|set)\b.* to \S", re.IGNORECASE)
+_EQUATES = re.compile(rf"\b{BE}\b|'(?:s|m|ve)\b|\bhave\b|[:=]|\b(?:changed|reset|set)\b.* to \S", re.IGNORECASE)
 _ASKS_TIME = r"when\b|(?:what|which) (?:time|day|date|month|year)\b"
 _ASKS_AMOUNT = r"how (?:much|many|long|often|old|far|big|tall)\b"
-_WHAT_IS = rf"(?:what|who) {BE} (?P<thing>(?:the|my|our|\w+'s) .+)|(?P<named>(?:the|my|our|\w+'s) .+)"
+_SAYS_WHAT_IS = rf"(?:(?:what|who) )?(?:{BE} )?(?:the|my|our|\w+'s) (?!.*(?:\w{{3}}ing|\b(?:to|for|with|about))$)"
+_OPINION = re.compile(rf"\b{BE} (?:far |much )?(?:too|so|very|really|quite)\b", re.IGNORECASE)
+_OWNER = re.compile(r"his|her|their|\w+'s", re.IGNORECASE)
+_NARROWED = re.compile(r"\w (?:at|for|of|in) (?:the |my )?(\w+)", re.IGNORECASE)
+_SEVERAL = r"(?:what|which)(?: \w+)? (?:am|are|\w+n't)\b|.* any\b"
 _CATEGORY = rf"(?:what|which) \w+ (?={AUXILIARY}\b)"
+_BEFORE_NOUNS = (PREPOSITIONS - {"to"}) | {"the", "a", "my"}
 _NUMERIC = ("number", "code", "pin", "size")
 _SAID = r"what did (?P<speaker>\w+) (?:say|tell me|tell us) (?:about |of )(?P<matter>.+)"
 
@@ -42,12 +49,36 @@ def fact(question: Question, record: Record) -> Answer | None:
     if not terms:
         return None
     found = [claim for claim in record.claims(terms, question.text) if _answers(claim, question, terms, record)]
-    if not found or (record.is_superseded(found[0]) and not _is_rule(found[0], record)):
-        return None
+    if _seeks_positive(question):
+        found = _undenied(found)
+    # "The password at the office" is not the password, unless there is no other.
+    found.sort(key=lambda claim: _is_narrower(claim, question))
     # There is one password, and the newest counts. There may be several allergies.
-    rules = [claim for claim in found[1:] if _is_rule(claim, record) and _is_rule(found[0], record)]
-    standing = {claim.sentence: claim for claim in reversed([found[0], *rules]) if not record.is_superseded(claim)}
-    return joined([quoting(claim, record.context) for claim in reversed(standing.values())]) if standing else None
+    standing = [
+        claim for claim in found[: MOST if question.matches(_SEVERAL) else 1] if not record.is_superseded(claim)
+    ]
+    distinct = {claim.sentence: claim for claim in reversed(standing)}
+    return joined([quoting(claim, record.context) for claim in reversed(distinct.values())]) if standing else None
+
+
+def _is_narrower(claim: Claim, question: Question) -> bool:
+    narrowed = claim.subject != claim.clause and _NARROWED.search(claim.subject)
+    return bool(narrowed and missing([narrowed[1]], question.text))
+
+
+def _seeks_positive(question: Question) -> bool:
+    return bool(question.matches(rf"{WH}\b|.* any\b")) and not question.matches(r".*(?:n't| not)\b")
+
+
+def _undenied(claims: Sequence[Claim]) -> list[Claim]:
+    """ "I'm not allergic to eggs" names no allergy, and takes back an earlier "I'm allergic to eggs"."""
+    kept, denials = [], []
+    for claim in claims:
+        if claim.is_negated:
+            denials.append(claim.clause)
+        elif all(missing(terms_of(claim.clause), denial) for denial in denials):
+            kept.append(claim)
+    return kept
 
 
 def _answers(claim: Claim, question: Question, terms: Sequence[str], record: Record) -> bool:
@@ -58,7 +89,7 @@ def _answers(claim: Claim, question: Question, terms: Sequence[str], record: Rec
         return False
     if missing(terms, claim.clause) or not _supplies(claim, question, terms):
         return False
-    return _is_about_it(claim, question) and _has_category(claim, question, record)
+    return _is_about_it(claim, question, terms) and _has_category(claim, question, record)
 
 
 def _supplies(claim: Claim, question: Question, terms: Sequence[str]) -> bool:
@@ -67,6 +98,8 @@ def _supplies(claim: Claim, question: Question, terms: Sequence[str]) -> bool:
         return bool(_TIME.search(claim.clause))
     if question.matches(_ASKS_AMOUNT) or terms[-1].lower() in _NUMERIC:
         return bool(_AMOUNT.search(claim.clause))
+    if question.matches(r".*\b(?:name|called)\b"):
+        return bool(news and re.search(r"\b(?:name|named|called)\b", claim.clause, re.IGNORECASE))
     if question.matches(r"where\b"):
         words = tokens(claim.clause)
         return claim.is_actual and any(names_place(words[at:]) for at in range(len(words)))
@@ -79,21 +112,33 @@ def _supplies(claim: Claim, question: Question, terms: Sequence[str]) -> bool:
     return bool(news) or not question.matches(rf"{WH}\b")
 
 
-def _is_about_it(claim: Claim, question: Question) -> bool:
+def _is_about_it(claim: Claim, question: Question, terms: Sequence[str]) -> bool:
     """Neither "I forgot the password" nor "Sam's password is 1234" says what the password is."""
-    if asked := question.matches(_WHAT_IS):
-        thing = Thing(asked["thing"] or asked["named"])
-        is_one_phrase = not re.search(r"\b(?:to|about|for|with|of|at|on|in)$|\w+ing\b", thing.phrase)
-        if is_one_phrase:
-            return bool(_EQUATES.search(claim.clause)) and _is_own(thing, claim)
-    owned = question.matches(r".*?\b(my \w+)")
-    return not owned or _is_own(Thing(owned[1]), claim)
-
-
-def _is_own(thing: Thing, claim: Claim) -> bool:
     words = tokens(claim.clause)
-    owners = [word for word in words[:-1] if word.lower() in ("his", "her", "their") or word.endswith("'s")]
-    return thing.span_in(words) is not None or not owners
+    if question.matches(_SAYS_WHAT_IS) and (not _EQUATES.search(claim.clause) or _OPINION.search(claim.clause)):
+        return False
+    if (state := question.matches(r".* (on|off|in|out|up|down)$")) and not question.matches(WH):
+        return state[1].lower() in map(str.lower, words)
+    if not _has_its_verb(words, question):
+        return False
+    owners = [
+        w for w, following in pairwise(words) if _OWNER.fullmatch(w) and len(missing(terms, following)) < len(terms)
+    ]
+    if question.matches(r".*\b(?:my|our|the)\b") and missing(owners, question.text):
+        return False
+    is_subject = len(missing(terms, claim.subject)) < len(terms)
+    return claim.by_wearer or is_subject or not question.matches(r"(?!who).*\b(?:my|our)\b")
+
+
+def _has_its_verb(words: Sequence[str], question: Question) -> bool:
+    """ "At work" does not say where the wearer works, nor "cooking utensils" what they cooked."""
+    asked = question.matches(r".*\b(?P<tense>do|did) (?:i|we) (?:last |usually |still )?(?P<verb>\w+)")
+    if not asked or asked["verb"] == "get":
+        return True
+    if asked["verb"] == "have":
+        return bool(re.search(r"\b(?:have|had|got|own)\b|'ve\b|^i(?:'m| am)\b", " ".join(words), re.IGNORECASE))
+    verbs = [words[at] for at in places_of(asked["verb"], words) if not at or words[at - 1] not in _BEFORE_NOUNS]
+    return any(is_past_tense(verb) or asked["tense"].lower() == "do" for verb in verbs)
 
 
 def _has_category(claim: Claim, question: Question, record: Record) -> bool:
@@ -103,10 +148,6 @@ def _has_category(claim: Claim, question: Question, record: Record) -> bool:
         return True
     asked, said = record.context.memory.models.text_encoder.encode([question.text, claim.clause])
     return bool(asked @ said >= SAME_SENSE)
-
-
-def _is_rule(claim: Claim, record: Record) -> bool:
-    return any(note.kind == "rule" for note in record.context.memory.graph.notes_of(claim.entry.id))
 
 
 def _overheard(speaker: str, terms: Sequence[str], question: Question, record: Record) -> Answer | None:

@@ -10,11 +10,11 @@ from egocue.core.decisions import Answer
 from egocue.models.dictionary import base_form, is_past_tense
 from egocue.policies.grammar import to_second_person, uncapitalised, with_dates, with_subject
 from egocue.policies.protocols import Context
-from egocue.policies.questions.claims import Claim, opens_with_verb
+from egocue.policies.questions.claims import Claim, clauses_of, opens_with_verb
 from egocue.policies.questions.terms import is_verb
 
 QUOTED_CHARS = 220
-WHOLE_CHARS = 110
+WHOLE_CHARS, WHOLE_CLAUSES = 110, 2
 """A sentence up to this long is quoted whole, and of a longer one only the clause."""
 WEEK = 7
 
@@ -64,7 +64,8 @@ def shortened(text: str, width: int = QUOTED_CHARS) -> str:
 def _words(claim: Claim, with_sequel: bool) -> str:
     # A clause that leans on another for its subject must not be said alone, or it would pass for the wearer's.
     leans = opens_with_verb(claim.clause) and not claim.by_wearer
-    said = claim.sentence if len(claim.sentence) <= WHOLE_CHARS or leans else claim.clause
+    is_brief = len(claim.sentence) <= WHOLE_CHARS and len(clauses_of(claim.sentence)) <= WHOLE_CLAUSES
+    said = claim.sentence if is_brief or leans else claim.clause
     if with_sequel and claim.sequel not in said:
         said = f"{said}; {uncapitalised(claim.sequel)}"
     said = _FILLER.sub("", said).strip(" ,;:") or said

@@ -8,7 +8,7 @@ from egocue.core.relative_days import WEEKDAYS
 from egocue.memory_graph.when.spelling import MONTH
 from egocue.models.dictionary import base_form, parts_of_speech
 from egocue.models.thesaurus import thesaurus
-from egocue.policies.questions.claims import Claim, Record
+from egocue.policies.questions.claims import FINITE, Claim, Record
 from egocue.policies.questions.frames import last_seen
 from egocue.policies.questions.mentions import LOCATIVES, PREPOSITIONS, Thing
 from egocue.policies.questions.phrasing import joined, quoting
@@ -19,10 +19,12 @@ _PLACING = ("put", "leave", "keep", "see", "have", "find", "store", "place", "pa
 _MOVING = ("put", "take", "pick", "grab", "move", "lose", "give", "lend", "borrow", "return", "sell", "throw")
 """After these, a thing is no longer where it was, even if no new place is named."""
 _WHERE = (
+    r"where (?:was|is) the last place i (?P<verb>\w+) (?P<thing>.+)",
     rf"where (?:{BE}|(?:could|might|would)(?= .* be$)) (?!i\b|we\b)(?P<thing>.+)",
     r"where (?:\w+ )?(?:i|we|you)(?:'ve)? (?:last |usually |just )?(?P<verb>\w+)(?: down)? (?P<thing>.+)",
     r"where (?:did|do|does|has|have) (?P<thing>.+) (?P<verb>\w+)$",
     rf"where (?P<thing>.+) {BE}$",
+    r"(?:what (?:did|have) (?:i|we) do(?:ne)? with|(?:help me )?find) (?P<thing>.+)",
     r"(?:(?:have|did) you|when (?:did )?(?:i|you)) (?:last )?(?:see|seen|saw) (?P<thing>(?:my|the|our) .+)",
 )
 _AFTERTHOUGHT = re.compile(
@@ -35,12 +37,16 @@ _NO_PLACE = re.compile(
 )
 _NOT_HANDLING = ("buy", "order", "want", "need", "like", "love", "hate", "mention", "discuss", "read", "watch")
 _PRONOUNS = ("it", "them", "they", "it's", "they're")
+_CAR = Thing("the car")
+_PARKED = re.compile(rf"\bparked(?= (?:{'|'.join(LOCATIVES)})\b)", re.IGNORECASE)
 _REACH = 4
 """The most words between a thing and its place."""
 
 
 def thing_sought(question: Question) -> Thing | None:
     """ "Where did I buy the lamp?" seeks no thing."""
+    if question.matches(r"where (?:\w+ )?(?:i|we) park(?:ed)?$"):
+        return _CAR
     for match in filter(None, map(question.matches, _WHERE)):
         if base_form(match.groupdict().get("verb", "be")) in _PLACING:
             thing = Thing(_AFTERTHOUGHT.sub("", match["thing"]))
@@ -83,14 +89,16 @@ def _until_preposition(words: Sequence[str]) -> Sequence[str]:
 
 def _last_said(thing: Thing, question: Question, record: Record) -> Answer | None:
     context, denied = record.context, set[str]()
-    for claim in record.claims(thing.terms):
-        words = tokens(claim.clause)
+    is_car = thing.terms == _CAR.terms
+    for claim in record.claims(thing.terms, also=["parked"] * is_car):
+        # "I parked on Elm Street" goes without saying what.
+        words = tokens(_PARKED.sub("parked the car", claim.clause) if is_car and claim.by_wearer else claim.clause)
         if not claim.is_actual or (span := thing.span_in(words)) is None:
             continue
         if question.day and record.day_of(claim.entry.time) != question.day:
             continue
         place = set(terms_of(" ".join(words[span[1] :]))[-1:])
-        goes_on = _sequel_places_it(claim)
+        goes_on = _sequel_places_it(claim) and not _is_governed(words[: span[0]])
         if claim.is_negated and not goes_on:
             denied |= set(terms_of(" ".join(words[span[1] :])))
         elif goes_on or _locates(claim, words, *span):
@@ -102,15 +110,21 @@ def _last_said(thing: Thing, question: Question, record: Record) -> Answer | Non
 def _locates(claim: Claim, words: Sequence[str], start: int, end: int) -> bool:
     before, after = [word.lower() for word in words[:start]], words[end:]
     verbs = [base_form(word) for word in before if is_verb(word)]
-    # "In the drawer" says where something else is, but "put on the glasses" has them for its object.
-    is_governed = before[-1:] and before[-1] in PREPOSITIONS and not (len(before) > 1 and is_verb(before[-2]))
     if claim.entry.source == "seen":
         return not set(verbs[:1]) & {"look", "search"} and "for" not in before[-1:]
-    if is_governed or "for" in before[-1:] or "about" in before[-1:] or set(verbs) & set(_NOT_HANDLING):
+    if _is_governed(before) or set(verbs) & set(_NOT_HANDLING):
         return False
+    if not verbs and after and after[0] in LOCATIVES and FINITE.search(" ".join(after)):
+        return False  # "The keys on my laptop are sticky" says which keys, not where.
     if words[start].lower() in ("a", "an", "some") and not set(verbs) & {"be", "put", "leave", "keep"}:
         return False
     return names_place(after) or bool(set(verbs) & set(_MOVING)) or _is_with_someone(before, after)
+
+
+def _is_governed(before: Sequence[str]) -> bool:
+    """ "In the drawer" says where something else is, but "put on the glasses" has them for its object."""
+    last = [word.lower() for word in before[-2:]]
+    return bool(last) and last[-1] in PREPOSITIONS and last != ["put", "on"]
 
 
 def _is_with_someone(before: Sequence[str], after: Sequence[str]) -> bool:

@@ -18,8 +18,6 @@ _EMPTY = frozenset(
     )
 )
 _PERSONAL = re.compile(r"(?:i|we|you|he|she|it|they|that|there)'\w+|\w+n't|(?:do|did|does|is|ca)nt", re.IGNORECASE)
-_SAME_FAMILY = 6
-"""Roots with so many first letters in common are taken for one word, as "allergic" and "allergy" are."""
 
 
 def tokens(text: str) -> list[str]:
@@ -38,8 +36,8 @@ def keys(word: str) -> frozenset[str]:
         return frozenset({f"={word.lower()}"})
     own = roots(word) | roots(base_form(word))
     thing = thesaurus().named(word)
-    family = {root[:_SAME_FAMILY] for root in own if len(root) <= _SAME_FAMILY + 1 and root.isalpha()}
-    return frozenset(own | family | ({f"={thing}"} if thing else set()))
+    # The stems of "allergy" and "allergic" differ by an "i".
+    return frozenset(own | ({f"={thing}"} if thing else {root.removesuffix("i") for root in own if len(root) > 5}))
 
 
 def _is_shadowed(word: str) -> bool:
@@ -57,8 +55,12 @@ def places_of(term: str, among: Sequence[str]) -> list[int]:
 
 def missing(terms: Sequence[str], text: str) -> list[str]:
     """The terms that the text lacks. A thing counts under any of its names."""
-    found = frozenset[str]().union(*map(keys, tokens(text)))
-    things = {mention.thing for mention in things_in(text)}
+    said = tokens(text)
+    mentions, asked = things_in(" ".join(said)), frozenset[str]().union(*map(keys, terms))
+    # A lunch box is no lunch, though a bike lock is a lock.
+    hidden = {at for m in mentions if not keys(said[m.end - 1]) & asked for at in range(m.start, m.end)}
+    found = frozenset[str]().union(*(keys(word) for at, word in enumerate(said) if at not in hidden))
+    things = {mention.thing for mention in mentions}
     renamed = {w for m in things_in(" ".join(terms)) if m.thing in things for w in m.words.split()}
     return [term for term in terms if not keys(term) & found and term not in renamed]
 
