@@ -156,6 +156,8 @@ class Microphone(_Device):
                 self._look_again()
 
     def _record_until_lost(self, take: Callable[[av.AudioFrame], None], closed: threading.Event) -> None:
+        last_sound = 0.0
+
         def receive(samples: Samples, *_: object) -> None:
             nonlocal last_sound
             last_sound = time.monotonic()
@@ -179,6 +181,7 @@ class Loudspeaker(_Device):
 
     def play(self, samples: Samples, rate: int, closed: threading.Event) -> None:
         """Returns when all of it has been played."""
+        sound, last_filled = samples, 0.0
 
         def fill(out: Samples, count: int, *_: object) -> None:
             nonlocal sound, last_filled

@@ -28,6 +28,7 @@ _WAITING_SPEECH = 16
 _POLL_SECONDS = 0.1
 _TAIL_SECONDS = 0.3  # For the room's echo, and the microphone's buffer.
 _GAP_SECONDS = 0.1
+_MICROPHONE_STALL_SECONDS = 0.5
 _CLOSING_SECONDS = 10.0
 
 
@@ -46,7 +47,7 @@ class Voice:
         self._closed = threading.Event()
         self._speaking = threading.Lock()
         self._deaf_seconds = _TAIL_SECONDS
-        self._has_lost_sound = self._is_behind = self._has_told_how_to_answer = False
+        self._takes_feed = self._has_lost_sound = self._is_behind = self._has_told_how_to_answer = False
 
     def start(self, on_words: Callable[[str], None], *, microphone: bool) -> None:
         """Calls `on_words`, on another thread, with what followed the wake word."""
@@ -54,23 +55,17 @@ class Voice:
             raise EgocueError("This voice was not made to listen, or is listening already.")
         device = Microphone(self._settings.voice.microphone) if microphone else None
         self._deaf_seconds += 0.0 if microphone else self._settings.voice.stream_delay_seconds
-        self._spawn(self._detect, SpeechDetector())
+        self._takes_feed = not microphone
+        stall = _MICROPHONE_STALL_SECONDS if microphone else self._settings.perception.stall_seconds
+        self._spawn(self._detect, SpeechDetector(), stall)
         self._spawn(self._transcribe, self._hearing, on_words)
         if device:
-            self._spawn(device.record, self.feed, self._closed)
+            self._spawn(device.record, self._take, self._closed)
 
     def feed(self, frame: av.AudioFrame) -> None:
-        """Takes a frame of a live source's audio track. Never blocks."""
-        if not self._threads or self._closed.is_set():
-            return
-        # To skip a frame after lost ones marks the gap, so that the speech on either side is not joined.
-        is_skipped = self._has_lost_sound or self._own_voice.spoke_within(self._deaf_seconds)
-        try:
-            self._frames.put_nowait((frame, is_skipped))
-            self._has_lost_sound = False
-        except Full:
-            self._has_lost_sound = True
-            self._warn_of_backlog()
+        """Takes a frame of a live source's audio track, unless it listens to a microphone. Never blocks."""
+        if self._takes_feed and not self._closed.is_set():
+            self._take(frame)
 
     def say(self, text: str, *, expects_answer: bool = False) -> None:
         """Returns when playback has ended.
@@ -92,6 +87,16 @@ class Voice:
             if thread is not threading.current_thread():
                 thread.join(_CLOSING_SECONDS)
 
+    def _take(self, frame: av.AudioFrame) -> None:
+        # To skip a frame after lost ones marks the gap, so that the speech on either side is not joined.
+        is_skipped = self._has_lost_sound or self._own_voice.spoke_within(self._deaf_seconds)
+        try:
+            self._frames.put_nowait((frame, is_skipped))
+            self._has_lost_sound = False
+        except Full:
+            self._has_lost_sound = True
+            self._warn_of_backlog()
+
     def _play(self, text: str) -> None:
         if not self._speaker or not self._loudspeaker or self._closed.is_set():
             raise EgocueError("This voice was not made to speak, or has been closed.")
@@ -104,8 +109,8 @@ class Voice:
         thread.start()
         self._threads.append(thread)
 
-    def _detect(self, detector: SpeechDetector) -> None:
-        resample, stall = Resampler(), self._settings.perception.stall_seconds
+    def _detect(self, detector: SpeechDetector, stall: float) -> None:
+        resample = Resampler()
         for item in self._taken_from(self._frames, patience=stall):
             if item is None:
                 ended = detector.skip(stall)

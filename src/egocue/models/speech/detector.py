@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from egocue.models.onnx_cache import open_session
+from egocue.models.sessions import open_session
 from egocue.models.speech import RATE, Samples
 from egocue.models.speech.extra import library
 
@@ -36,6 +36,14 @@ class SpeechDetector:
         self._session = _silero()
         self._clock = 0.0
         self._restart()
+
+    def _restart(self) -> None:
+        self._rest: Samples = np.zeros(0, np.float32)
+        self._context: Samples = np.zeros(_CONTEXT, np.float32)
+        self._state = {name: np.zeros((1, 1, 128), np.float32) for name in ("h", "c")}
+        self._before: deque[Samples] = deque(maxlen=_MARGIN_WINDOWS)
+        self._speech: list[Samples] = []
+        self._start, self._quiet, self._voiced = 0.0, 0, 0
 
     @property
     def clock(self) -> float:
@@ -74,14 +82,6 @@ class SpeechDetector:
 
     def _break_off(self) -> list[Speech]:
         return self.finish(is_cut_off=self._quiet < _MARGIN_WINDOWS)
-
-    def _restart(self) -> None:
-        self._rest: Samples = np.zeros(0, np.float32)
-        self._context: Samples = np.zeros(_CONTEXT, np.float32)
-        self._state = {name: np.zeros((1, 1, 128), np.float32) for name in ("h", "c")}
-        self._before: deque[Samples] = deque(maxlen=_MARGIN_WINDOWS)
-        self._speech: list[Samples] = []
-        self._start, self._quiet, self._voiced = 0.0, 0, 0
 
     def _take(self, window: Samples) -> None:
         is_voiced = self._chance_of_speech(window) >= (_GOES_ON if self._speech else _STARTS)

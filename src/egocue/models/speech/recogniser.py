@@ -5,7 +5,7 @@ from pathlib import Path
 
 from egocue.core.errors import ModelError
 from egocue.core.settings import Settings
-from egocue.models.onnx_cache import available_cores
+from egocue.models.sessions import available_cores
 from egocue.models.speech import RATE, Samples
 from egocue.models.speech.extra import library
 from egocue.models.speech.files import recogniser_folder

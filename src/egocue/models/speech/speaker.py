@@ -8,7 +8,7 @@ import numpy as np
 
 from egocue.core.errors import ModelError
 from egocue.core.settings import Settings
-from egocue.models.onnx_cache import open_session
+from egocue.models.sessions import open_session
 from egocue.models.speech import Samples
 from egocue.models.speech.extra import library
 from egocue.models.speech.files import configuration_of, speaker_file
@@ -28,7 +28,11 @@ class Speaker:
 
     def synthesise(self, text: str) -> Samples:
         pause = np.zeros(round(_PAUSE_SECONDS * self.rate), np.float32)
-        sentences = [sentence.audio_float_array for sentence in self._voice.synthesize(text)]
+        text = "".join(character if character.isprintable() else " " for character in text)
+        try:
+            sentences = [sentence.audio_float_array for sentence in self._voice.synthesize(text)]
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise ModelError(f"The voice could not speak ({error})") from None
         return np.concatenate([pause, *(part for sentence in sentences for part in (sentence, pause))])
 
 
