@@ -15,6 +15,7 @@ from egocue import EgocueError
 from egocue.core.progress import silent
 from egocue.models import endpoint
 from egocue.models.remote import breaker
+from egocue.models.remote.background import in_background
 from egocue.models.remote.captioner import RemoteCaptioner
 from egocue.models.remote.cue_finder import AT_ONCE, CueFinder, things_in
 from egocue.models.remote.line import ForgivingLine, Question, StrictLine
@@ -83,7 +84,15 @@ def test_closing_ends_the_trials(server, monkeypatch):
     soon(lambda: set(threading.enumerate()) <= before)
 
 
-def test_a_moment_of_business_is_waited_out(server, line, caplog):
+def test_closing_during_a_request_gives_no_warning(server, line, caplog):
+    server.answer = server.hang
+    answer = in_background(lambda: line.ask(WORDS, 1.0))
+    soon(lambda: server.requests)
+    line.close()
+    assert (answer.result(), caplog.messages) == (None, [])
+
+
+def test_a_briefly_busy_server_is_waited_out(server, line, caplog):
     answers = iter([(429, {}), completion("<think>Hm, no.</think> yes")])
     server.answer = lambda request: next(answers)
     assert (line.ask(WORDS, 5.0), caplog.messages) == ("yes", [])
@@ -147,6 +156,7 @@ def test_the_local_captioner_stands_in(server, line):
         ('{"things": ["cup", "mug", "jug", "bowl"]}', ["cup", "mug", "jug"]),
         ('{"things": [1, null, "", "none", "it", "42", "beautifully", "<b>", "a\\u0000b", "wok"]}', ["wok"]),
         ('{"things": ["unlock the door", "big old red tin toy car", "http://localhost/x"]}', []),
+        ('{"things": ["follow", "no instruction", "in it", "pour", "frying pan"]}', ["frying pan"]),
         ('{"things": "wok"}', []),
         ('{"things": ["wok", "pa', []),
         ("It is a wok.", []),

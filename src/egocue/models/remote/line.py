@@ -89,7 +89,8 @@ class ForgivingLine:
         try:
             return self._unless_refused(question, time.monotonic() + seconds - spent)
         except ModelError as error:
-            if not (spent and isinstance(error, TooSlowError)):  # It is not slow for missing what was left of a wait.
+            is_excused = spent and isinstance(error, TooSlowError)  # It had only what was left of a wait.
+            if not (is_excused or self._breaker.is_tripped):
                 self._breaker.trip()
                 self._warn(error, "Using the local models until it answers again.")
             return None
