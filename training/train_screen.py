@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from egocue.core.settings import ModelSettings
-from egocue.models.hub import model_folder
+from egocue.models.suite import Models
 from egocue.models.text_encoder import TextEncoder
 
 SEED = 0
@@ -26,7 +26,7 @@ def embed(encoder: TextEncoder, notes: list[Example]) -> tuple[Tensor, Tensor]:
 def main() -> None:
     torch.manual_seed(SEED)
     rng, stories = random.Random(SEED), read_stories()
-    encoder = TextEncoder(model_folder(ModelSettings().text_encoder))
+    encoder = Models(ModelSettings()).text_encoder
     notes = [note for story in stories if not story.held_out for note in story.examples]
     asides = [note.marked for note in notes if note.kind == "none" and len(note.text) < 60]
     varied = {vary(note, asides, rng) for note in notes}.difference(notes)

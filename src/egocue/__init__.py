@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from egocue.models.captioner import Captioner
     from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
     from egocue.runtime.assistant import Assistant
+    from egocue.runtime.live.session import Live
 
 __all__ = [
     "Action",
@@ -32,6 +33,7 @@ __all__ = [
     "Gate",
     "Hint",
     "Intent",
+    "Live",
     "Note",
     "Observation",
     "Receipt",

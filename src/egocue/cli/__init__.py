@@ -10,6 +10,7 @@ import typer
 
 from egocue.cli import (
     ask,
+    bench,
     cases,
     compare,
     demo,
@@ -20,6 +21,7 @@ from egocue.cli import (
     ingest,
     intents,
     log,
+    models,
     recall,
     report,
     run,
@@ -53,16 +55,20 @@ app.command()(why.why)
 app.command()(export.export)
 app.command()(forget.forget)
 app.command()(doctor.doctor)
+app.add_typer(models.app, name="models")
 app.add_typer(cases.app, name="cases")
 app.command("eval")(evaluate.evaluate)
 app.command()(study.study)
 app.command()(compare.compare)
+app.command()(bench.bench)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # After each product, NumPy's threads would spin on the cores that the next model needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Loading torch and transformers makes a million objects, and scanning them again and again takes seconds.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

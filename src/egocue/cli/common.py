@@ -10,6 +10,7 @@ from egocue.cli.terminal import progress
 
 if TYPE_CHECKING:
     from egocue.core.decisions import Hint
+    from egocue.core.settings import Settings
     from egocue.runtime.assistant import Assistant
 
 Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines.")]
@@ -18,11 +19,18 @@ SettingsFile = Annotated[
 ]
 
 
-def open_assistant(settings_file: Path | None) -> "Assistant":
-    from egocue.core.settings import Settings
+def load_settings(settings_file: Path | None) -> "Settings":
+    from egocue.core.settings import Settings, default_home
+
+    return Settings.load(settings_file) if settings_file else Settings.of_home(default_home())
+
+
+def open_assistant(settings_file: Path | None, perception: dict[str, object] | None = None) -> "Assistant":
     from egocue.runtime.assistant import Assistant
 
-    return Assistant(settings=Settings.load(settings_file) if settings_file else None, progress=progress)
+    settings = load_settings(settings_file)
+    changed = settings.model_copy(update={"perception": settings.perception.model_copy(update=perception)})
+    return Assistant(settings=changed, progress=progress)
 
 
 def time_option(value: str | None, option: str, zone: tzinfo) -> datetime | None:

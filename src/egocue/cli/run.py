@@ -1,60 +1,66 @@
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from egocue.cli.common import Json, SettingsFile, hint_record, open_assistant, time_option
-from egocue.cli.terminal import count, minutes, show, show_record, tell_user
+from egocue.cli.common import Json, SettingsFile, open_assistant, time_option
+from egocue.cli.terminal import count, progress, tell_user
 
 if TYPE_CHECKING:
-    from egocue.core.decisions import Decision, Hint
+    from egocue.runtime.watching import Watch
+
+_SOURCES = (
+    "A video or narration file, a camera's number, an rtsp:// or http:// URL, or - for a pipe. "
+    "With none, only reminders are watched for."
+)
 
 
 def run(
-    source: Annotated[
-        str | None,
-        typer.Argument(
-            help="A video file, or a narration file (.jsonl, .srt, .vtt). With none, only reminders are watched for."
-        ),
-    ] = None,
+    source: Annotated[str | None, typer.Argument(help=_SOURCES)] = None,
     start: Annotated[str | None, typer.Option(metavar="TIME", help="When the source began. Default: now.")] = None,
     duration: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="Stop after so long, even if the source ends sooner.")
     ] = None,
-    realtime: Annotated[bool, typer.Option("--realtime", help="Keep the source's pace.")] = False,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Keep a file's pace.")] = False,
+    rotate: Annotated[
+        Literal["0", "90", "180", "270"] | None, typer.Option(help="Degrees clockwise that make the picture upright.")
+    ] = None,
+    render: Annotated[
+        Path | None, typer.Option(metavar="FILE.mp4", help="Write the video with cues and hints drawn on it.")
+    ] = None,
+    listen: Annotated[bool, typer.Option("--listen", help="Take requests from the source's audio track.")] = False,
+    microphone: Annotated[bool, typer.Option("--microphone", help="Take requests from a microphone.")] = False,
+    speak: Annotated[bool, typer.Option("--speak", help="Say hints aloud.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Also say what was held back, and why.")] = False,
     as_json: Json = False,
     settings: SettingsFile = None,
 ) -> None:
-    """Watch a file, and print each hint as it falls due."""
-    with open_assistant(settings) as assistant:
-        began = time_option(start, "--start", assistant.zone) or datetime.now(UTC)
-        explained: dict[str, str] = {}
+    """Watch a file, a camera or a stream, and print each hint as it falls due."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from egocue.cli.commentary import Commentary
+    from egocue.runtime.watching import Audience, Plan, Watch
 
-        def speak(hint: "Hint") -> None:
-            if as_json:
-                show_record(hint_record(hint, assistant.zone) | ({} if hint.is_spoken else {"action": hint.action}))
-            else:
-                show(f"{minutes(hint.t)}  {'' if hint.is_spoken else f'(by {hint.action}) '}{hint.text}  [{hint.id}]")
+    try:
+        with open_assistant(settings, {"rotate": int(rotate)} if rotate else {}) as assistant:
+            began = time_option(start, "--start", assistant.zone)
+            plan = Plan(source, began, duration, realtime, render, listen, microphone, speak)
+            told = Commentary(assistant.zone, as_json=as_json, explain=explain)
+            watch = Watch(assistant, plan, Audience(told.hint, told.decision, told.status, progress))
+            if source is None and duration is None:
+                tell_user("Waiting for reminders to fall due. Ctrl-C stops.")
+            has_finished = _until_stopped(watch)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    tell_user(f"{'Finished' if has_finished else 'Stopped'}, with {count(len(watch.hints), 'hint')}.")
+    # To stop is how a live run ends, but it leaves a file unfinished.
+    if not (has_finished or plan.is_live or source is None):
+        raise typer.Exit(130)
 
-        def comment(decision: "Decision") -> None:
-            at = minutes((decision.time - began).total_seconds())
-            if decision.understood:
-                tell_user(f"{at}  (heard) {decision.understood.summary}")
-            if decision.hint and not decision.hint.is_spoken and decision.hint.status == "delivered":
-                speak(decision.hint)
-            for ruling in decision.rulings if explain and not decision.understood else ():
-                if ruling.choice in ("done", "cancel"):
-                    tell_user(f"{at}  ({ruling.choice}) {ruling.intent}: {ruling.reason}")
-            for verdict in decision.held if explain else ():
-                note, cause = verdict.candidate.note, verdict.reason.partition(" (")[0]
-                if explained.get(note.id) != cause:
-                    explained[note.id] = cause
-                    tell_user(
-                        f"{at}  (held back) {verdict.candidate.seen or note.advice} [{note.entry}]: {verdict.reason}"
-                    )
 
-        if source is None and duration is None:
-            tell_user("Waiting for reminders to fall due. Ctrl-C stops.")
-        hints = assistant.run(source, began, speak=speak, on_decision=comment, duration=duration, realtime=realtime)
-    tell_user(f"Finished, with {count(len(hints), 'hint')}.")
+def _until_stopped(watch: "Watch") -> bool:
+    try:
+        watch.run()
+    except KeyboardInterrupt:
+        return False
+    return True

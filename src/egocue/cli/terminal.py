@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -14,6 +16,10 @@ QUIET_SECONDS = 1.0
 """A task shows no progress until it has taken this long."""
 LINE_SECONDS = 10.0
 """How often progress is written where there is no terminal to redraw."""
+STATUS_SECONDS = 60.0
+"""The same for the status of a live run."""
+
+_WRITING = threading.RLock()
 
 
 class _ProgressDisplay:
@@ -49,12 +55,42 @@ def _new_bar(task: str) -> "Progress":
     return bar
 
 
-progress = _ProgressDisplay()
+class _StatusLine:
+    def __init__(self) -> None:
+        self._shown, self._next_written = "", 0.0
+
+    def __call__(self, text: str) -> None:
+        if not sys.stderr.isatty():
+            now = time.monotonic()
+            self._next_written = self._next_written or now + 5 * QUIET_SECONDS
+            if now >= self._next_written:
+                self._next_written = now + STATUS_SECONDS
+                tell_user(text)
+        elif text != self._shown:
+            from rich.cells import set_cell_size
+
+            with _WRITING:
+                self._shown, width = text, (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+                print(f"\r{set_cell_size(text, width).rstrip()}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._shown:
+            self._shown = ""
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+progress, status_line = _ProgressDisplay(), _StatusLine()
+
+
+def _write(text: str, stream: TextIO) -> None:
+    with _WRITING:
+        progress.clear()
+        status_line.clear()
+        print(text, file=stream, flush=True)
 
 
 def show(text: str) -> None:
-    progress.clear()
-    print(text, flush=True)
+    _write(text, sys.stdout)
 
 
 def show_record(record: Mapping[str, object]) -> None:
@@ -69,8 +105,7 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def tell_user(text: str) -> None:
-    progress.clear()
-    print(text, file=sys.stderr, flush=True)
+    _write(text, sys.stderr)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

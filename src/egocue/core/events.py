@@ -16,7 +16,9 @@ class Observation:
     text: str = ""
     views: Vectors | None = None
     image: Image | None = None
-    """The frame itself, for stages that look at it. It is never stored."""
+    """The frame itself, for stages that look at it. It is not stored."""
+    interval: float = 0.0
+    """The seconds between the frames that are being looked at."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,6 +30,7 @@ class Scene:
     views: Vectors
     seen_at: datetime
     image: Image | None = None
+    t: float = 0.0
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -22,6 +23,7 @@ from egocue.models.suite import Models
 from egocue.perception.narrations import is_narration
 from egocue.runtime import drivers
 from egocue.runtime.assistant import Assistant
+from egocue.runtime.sources import source_moments
 
 Mode = Literal["stepwise", "streaming"]
 
@@ -77,10 +79,11 @@ class Player:
                 assistant.actions.clear()  # A test case must switch on nobody's lights.
                 with self._loading:
                     assistant.prepare(job.start, for_video=filmed)
-                moments = drivers.source_moments(job.source, job.start, assistant.watcher, silent)
-                timed, streaming = drivers.with_ticks(moments, job.case.duration), self._setup.mode == "streaming"
-                turns = drivers.drive(assistant.step, timed, job.start, lambda hint: None, streaming=streaming)
-                return _result(job.case, turns, asker)
+                # Frames go one by one, so that each one's time to decide takes in its embedding.
+                with closing(source_moments(job.source, job.start, assistant.watcher, silent)) as moments:
+                    timed, streaming = drivers.with_ticks(moments, job.case.duration), self._setup.mode == "streaming"
+                    turns = drivers.drive(assistant.step, timed, job.start, lambda hint: None, streaming=streaming)
+                    return _result(job.case, turns, asker)
 
     def _asker(self, filmed: bool) -> Asker:
         if self._setup.settings.endpoint.url:

@@ -4,7 +4,6 @@ import re
 from typing import Protocol
 
 from egocue.core.memories import Image
-from egocue.models.smolvlm import SmolVLM
 
 QUESTION = "Describe this image in one short sentence."
 # The answer is begun for the model, which otherwise spends its first second on "In this image we can see".
@@ -17,12 +16,17 @@ class Captioner(Protocol):
         """One sentence about an RGB frame (height x width x 3, uint8)."""
 
 
-class SmolVLMCaptioner:
-    def __init__(self, model: SmolVLM) -> None:
+class Describer(Protocol):
+    def describe(self, image: Image, question: str, opening: str, max_tokens: int) -> str:
+        """One sentence that goes on from the `opening`, and ends in a full stop unless it is cut off."""
+
+
+class PromptedCaptioner:
+    def __init__(self, model: Describer) -> None:
         self._model = model
 
     def caption(self, image: Image) -> str:
-        words = self._model.reply(QUESTION, MAX_TOKENS, [image], OPENING).text
+        words = self._model.describe(image, QUESTION, OPENING, MAX_TOKENS)
         if not words.endswith("."):
             words = re.sub(r"(.*)(?:,| and | with | on | in ).*", r"\1", words)  # Cut off: drop the unfinished phrase.
         phrases = dict.fromkeys(words.rstrip(".,").split(", "))  # Small models loop on lists.

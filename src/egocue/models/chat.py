@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from egocue.core.errors import ModelError
 from egocue.core.memories import Image
-from egocue.models.onnx_cache import available_cores
+from egocue.models.hardware import Hardware
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,27 +23,17 @@ class Chat(Protocol):
         """The likeliest answer. It may be called from several threads."""
 
 
-def start_torch(threads: int) -> Any:
-    """Returns the type to load weights in: bfloat16 where the CPU computes in it, as that is twice as fast."""
-    import torch
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    torch.set_num_threads(threads or available_cores())
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-
-
 class LocalChat:
     """An instruction-tuned text model, on transformers."""
 
-    def __init__(self, folder: Path, threads: int = 0) -> None:
+    def __init__(self, folder: Path, hardware: Hardware) -> None:
+        dtype, self._lock = hardware.start_torch(), threading.Lock()
         import transformers
 
-        dtype, self._lock = start_torch(threads), threading.Lock()
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-            self._model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+            model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+            self._model = model.to(hardware.device).eval()
             self._encode("")
         except Exception as error:  # Loading can fail in transformers, safetensors or torch.
             raise ModelError(f"{folder}: cannot be used as the language model ({error})") from None
@@ -52,7 +42,7 @@ class LocalChat:
         if images:
             raise ModelError("The language model cannot be shown frames.")
         with self._lock:
-            inputs = self._encode(prompt)
+            inputs = self._encode(prompt).to(self._model.device)
             given = inputs["input_ids"].shape[1]
             output = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)[0, given:]
             return Reply(self._tokenizer.decode(output, skip_special_tokens=True).strip(), given, len(output))

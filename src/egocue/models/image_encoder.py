@@ -1,20 +1,19 @@
-"""SigLIP 2 on ONNX Runtime: frames and phrases in one space, and scores that mean the same for every phrase."""
+"""SigLIP 2: frames and phrases in one space, and scores that mean the same for every phrase."""
 
-import json
-from collections.abc import Sequence
-from functools import cached_property
+import threading
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
-from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from egocue.core.memories import Image, Vectors
 from egocue.core.progress import Progress, in_batches, silent
-from egocue.models.hub import fingerprint
-from egocue.models.onnx_cache import BACKDROP, exported, open_session
+from egocue.models.hardware import Hardware
+from egocue.models.onnx_cache import BACKDROP, Export
+from egocue.models.pixels import to_pixels
+from egocue.models.sessions import open_session
+from egocue.models.towers import Tower
 
 COARSE_VIEWS = 10
 """The whole frame and its nine quarters. These come before the small views."""
@@ -27,61 +26,51 @@ def backdrop_phrases() -> list[str]:
     return BACKDROP.read_text(encoding="utf-8").splitlines()
 
 
-def to_pixels(image: Image, side: int) -> Vectors:
-    """A batch of one square image, scaled from -1 to 1, as SigLIP and SmolVLM take it."""
-    shrinking = min(image.shape[:2]) > side
-    square = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
-    return (square / 127.5 - 1).astype(np.float32).transpose(2, 0, 1)[None]
-
-
 class PhraseEncoder:
     """The text tower. It is large, so it is opened for a job and then dropped."""
 
-    def __init__(self, model: Path, export: Path, threads: int) -> None:
-        self._weights = model / "model.safetensors"
+    def __init__(self, export: Path, pad: str, threads: int) -> None:
+        self._table = np.load(export / "tokens.npy", mmap_mode="r")
         self._session = open_session(export / "text.onnx", threads)
-        self._tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(str(export / "tokenizer.json"))
         length = self._session.get_inputs()[0].shape[1]
-        pad = json.loads((model / "tokenizer_config.json").read_text(encoding="utf-8"))["pad_token"]
         self._tokenizer.enable_truncation(length)
         self._tokenizer.enable_padding(length=length, pad_id=self._tokenizer.token_to_id(pad))
 
     def encode(self, phrases: Sequence[str], progress: Progress = silent) -> Vectors:
         vectors = []
-        with safe_open(self._weights, "numpy") as file:
-            table = file.get_slice("text_model.embeddings.token_embedding.weight")
-            for batch in in_batches(phrases, 8, "Learning what cues look like", progress):
-                ids = [encoding.ids for encoding in self._tokenizer.encode_batch([p.lower() for p in batch])]
-                rows = {token: table[token : token + 1][0] for row in ids for token in set(row)}
-                tokens = np.array([[rows[token] for token in row] for row in ids], np.float32)
-                vectors.append(self._session.run(None, {"tokens": tokens})[0])
+        for batch in in_batches(phrases, 8, "Learning what cues look like", progress):
+            ids = [encoding.ids for encoding in self._tokenizer.encode_batch([phrase.lower() for phrase in batch])]
+            vectors.append(self._session.run(None, {"tokens": self._table[ids].astype(np.float32)})[0])
         return np.concatenate(vectors).astype(np.float16).astype(np.float32)
 
 
 class ImageEncoder:
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        self.fingerprint = fingerprint(folder)
-        self._folder, self._threads = folder, threads
-        self._export = exported("image_encoder", folder)
-        self._backdrop: Vectors = np.load(self._export / "backdrop.npy")
+    def __init__(self, export: Export, hardware: Hardware, load_tower: Callable[[], Tower]) -> None:
+        self.fingerprint = export.fingerprint
+        self._export, self._threads, self._load_tower = export, hardware.threads, load_tower
+        self._tower: Tower | None = None
+        self._loading = threading.Lock()
+        self._backdrop: Vectors = np.load(export.folder / "backdrop.npy")
         self.backdrop = dict(zip(backdrop_phrases(), self._backdrop, strict=True))
-
-    @cached_property
-    def _session(self) -> Any:
-        return open_session(self._export / "image.onnx", self._threads)
 
     def views(self, image: Image) -> Vectors:
         """A unit vector for the whole frame, then one for each of its regions."""
-        side = self._session.get_inputs()[0].shape[-1]
-        views: Vectors = self._session.run(None, {"pixels": to_pixels(image, side)})[0]
-        return views
+        return self.views_of_each([image])[0]
+
+    def views_of_each(self, images: Sequence[Image]) -> list[Vectors]:
+        if not images:
+            return []
+        with self._loading:
+            self._tower = self._tower or self._load_tower()
+        return list(self._tower(np.concatenate([to_pixels(image, self._export.details["side"]) for image in images])))
 
     def looks(self, phrases: Sequence[str], progress: Progress = silent) -> dict[str, Vectors]:
         """What each phrase looks like."""
         looks = {phrase: self.backdrop[phrase] for phrase in phrases if phrase in self.backdrop}
         if novel := [phrase for phrase in phrases if phrase not in looks]:
-            vectors = PhraseEncoder(self._folder, self._export, self._threads).encode(novel, progress)
-            looks.update(zip(novel, vectors, strict=True))
+            tower = PhraseEncoder(self._export.folder, self._export.details["pad"], self._threads)
+            looks.update(zip(novel, tower.encode(novel, progress), strict=True))
         return looks
 
     def salience(self, views: Vectors, looks: Vectors) -> Vectors:

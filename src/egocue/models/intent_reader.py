@@ -1,12 +1,14 @@
 """The intent reader: what words ask of egocue, which request they mean, and what an event means for a request."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from egocue.core.memories import Vectors
 from egocue.core.progress import Progress, silent
-from egocue.models.reader import Reading, adapted_model, probabilities, reading
+from egocue.models.hardware import Hardware
+from egocue.models.onnx_cache import Export
+from egocue.models.reader import Reading, probabilities, reading
 from egocue.models.spans import ACTS, FREQUENCIES, INTENT_ROLES, REFERENCES, SIGNS, VERDICTS
+from egocue.models.text_model import TextModel
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -18,8 +20,8 @@ def premise(event: str, things: Sequence[str], goal: str) -> str:
 
 
 class IntentReader:
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        self._model = adapted_model("intent_reader", folder, threads)
+    def __init__(self, export: Export, hardware: Hardware) -> None:
+        self._model = TextModel(export, hardware)
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> list[Reading]:
         """A reading's `kinds` hold three distributions: over `ACTS`, over `SIGNS` and over `FREQUENCIES`."""

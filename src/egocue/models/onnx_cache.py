@@ -1,11 +1,13 @@
 """ONNX copies of the models, made once and shared by all wearers."""
 
 import hashlib
+import json
 import logging
 import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +26,14 @@ INTENT_WEIGHTS = PACKAGE / "weights" / "intents.safetensors"
 SCREEN_WEIGHTS = PACKAGE / "weights" / "screen.safetensors"
 BACKDROP = PACKAGE / "data" / "backdrop.txt"
 
-EXPORT_VERSION = 2
+EXPORT_VERSION = 3
+MANIFEST = "export.json"
 _BUILT_IN = {
     "text_encoder": (),
     "reader": (READER_WEIGHTS, THINGS),
     "intent_reader": (INTENT_WEIGHTS, THINGS),
     "image_encoder": (BACKDROP,),
+    "captioner": (),
 }
 
 
@@ -37,47 +41,61 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EGOCUE_CACHE") or user_cache_path("egocue", appauthor=False)).expanduser()
 
 
-def export_folder(part: str, model: Path) -> Path:
-    digest = hashlib.sha256(f"{EXPORT_VERSION} {fingerprint(model)}".encode())
+@dataclass(frozen=True, slots=True)
+class Export:
+    """A folder with all that it takes to run one part. It works wherever it is copied."""
+
+    folder: Path
+    fingerprint: str
+    """Of the weights that it was made from."""
+    details: dict[str, Any]
+
+
+def recipe(part: str) -> str:
+    """Changes when a release would export the same weights otherwise."""
+    digest = hashlib.sha256(str(EXPORT_VERSION).encode())
     for path in _BUILT_IN[part]:
-        digest.update(path.read_bytes())
-    return cache_folder() / "onnx" / f"{part}-{digest.hexdigest()[:16]}"
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:8]
 
 
-def exported(part: str, model: Path) -> Path:
-    """The folder with this part's ONNX files. The export runs in a process of its own, which frees torch after it."""
-    target = export_folder(part, model)
-    if target.is_dir():
-        return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        if not target.is_dir():
-            log.info("Exporting the %s to ONNX; this happens once, and takes a minute or so.", part.replace("_", " "))
-            draft = Path(scratch) / "export"
-            draft.mkdir()
-            command = [sys.executable, "-P", "-m", "egocue.models.export", part, str(model), str(draft)]
-            result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
-            if result.returncode:
-                cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
-                raise ModelError(f"{model}: cannot be used as the {part.replace('_', ' ')} ({cause})")
-            draft.rename(target)
-    return target
+def export_folder(part: str, model: Path) -> Path:
+    return cache_folder() / "onnx" / f"{part}-{fingerprint(model)}-{recipe(part)}"
 
 
-def open_session(path: Path, threads: int) -> Any:
-    import onnxruntime
+def write_manifest(part: str, model: Path, out: Path, details: dict[str, object]) -> None:
+    manifest = {"recipe": recipe(part), "fingerprint": fingerprint(model), "details": details}
+    (out / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or available_cores()
-    options.log_severity_level = 3
-    # Several models share a few cores; one that spins while idle slows the one at work.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+
+def read_export(part: str, folder: Path, remedy: str) -> Export:
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise ModelError(f"{path} is damaged; delete its folder to have it made again ({error})") from None
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        export, made_by = Export(folder, manifest["fingerprint"], manifest["details"]), manifest["recipe"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise ModelError(f"{folder}: holds no exported {part.replace('_', ' ')}; {remedy}") from None
+    if made_by != recipe(part):
+        raise ModelError(f"{folder}: was exported by another version of egocue; {remedy}")
+    return export
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def exported(part: str, model: Path) -> Export:
+    """The export runs in a process of its own, which frees torch after it."""
+    target = export_folder(part, model)
+    if not target.is_dir():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            if not target.is_dir():
+                (draft := Path(scratch) / "export").mkdir()
+                _export(part, model, draft)
+                draft.rename(target)
+    return read_export(part, target, "delete the folder to have it made again")
+
+
+def _export(part: str, model: Path, out: Path) -> None:
+    log.info("Exporting the %s to ONNX; this happens once, and takes a minute or so.", part.replace("_", " "))
+    command = [sys.executable, "-P", "-m", "egocue.models.export", part, str(model), str(out)]
+    result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
+    if result.returncode:
+        cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
+        raise ModelError(f"{model}: cannot be used as the {part.replace('_', ' ')} ({cause})")

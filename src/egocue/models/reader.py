@@ -9,7 +9,9 @@ import numpy as np
 from egocue.core.errors import ModelError
 from egocue.core.memories import Vectors
 from egocue.core.progress import Progress, silent
+from egocue.models.hardware import Hardware
 from egocue.models.hub import fingerprint
+from egocue.models.onnx_cache import Export
 from egocue.models.spans import KINDS, RELATIONS, ROLES, Span, ranked_spans
 from egocue.models.text_model import TextModel
 from egocue.models.thesaurus import thesaurus
@@ -29,8 +31,8 @@ class Reading:
 
 
 class NoteReader:
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        self._model = adapted_model("reader", folder, threads)
+    def __init__(self, export: Export, hardware: Hardware) -> None:
+        self._model = TextModel(export, hardware)
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> list[Reading]:
         readings = {
@@ -45,10 +47,9 @@ class NoteReader:
         return [odds[position] for position in range(len(pairs))]
 
 
-def adapted_model(part: str, folder: Path, threads: int) -> TextModel:
+def check_backbone(folder: Path) -> None:
     if fingerprint(folder) != BACKBONE_FINGERPRINT:
         raise ModelError(f"{folder}: the readers' adapters fit sentence-transformers/all-mpnet-base-v2 only")
-    return TextModel(part, folder, threads)
 
 
 def reading(

@@ -9,43 +9,66 @@ from tokenizers import Tokenizer
 
 from egocue.core.errors import ModelError
 from egocue.core.memories import Image
-from egocue.models.chat import Reply, start_torch
-from egocue.models.image_encoder import to_pixels
+from egocue.models.chat import Reply
+from egocue.models.hardware import Hardware
+from egocue.models.pixels import to_pixels
+
+FAMILY = ("idefics3", "smolvlm")
+IMAGE = "<image>"
+
+
+def prompt_ids(tokenizer: Tokenizer, prompt: str, opening: str, images: int, image_tokens: int) -> list[int]:
+    for token in tokenizer.get_added_tokens_decoder().values():
+        prompt = prompt.replace(token.content, " ")  # A wearer's words stay words.
+    picture = f"<fake_token_around_image><global-img>{IMAGE * image_tokens}<fake_token_around_image>"
+    text = f"<|im_start|>User:{picture * images}{prompt}<end_of_utterance>\nAssistant: {opening}"
+    return list(tokenizer.encode(text.rstrip(), add_special_tokens=False).ids)
+
+
+def stops(tokenizer: Tokenizer) -> list[int]:
+    return [found for token in (".", "<end_of_utterance>") if (found := tokenizer.token_to_id(token)) is not None]
+
+
+def sentence(tokenizer: Tokenizer, written: list[int]) -> str:
+    """It ends in a full stop unless it was cut off."""
+    words: str = tokenizer.decode(written, skip_special_tokens=True).strip()
+    return f"{words.rstrip('.')}." if written[-1] in stops(tokenizer) else words
 
 
 class SmolVLM:
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        import transformers
+    """On torch."""
 
-        dtype, self._lock = start_torch(threads), threading.Lock()
+    def __init__(self, folder: Path, hardware: Hardware) -> None:
+        dtype, self._lock = hardware.start_torch(), threading.Lock()
+        from transformers import AutoModelForImageTextToText
+
         try:
-            self._model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).eval()
+            self._model = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).to(hardware.device).eval()
             config = self._model.config
             self._side = config.vision_config.image_size
-            image_tokens = (self._side // config.vision_config.patch_size // config.scale_factor) ** 2
+            self._image_tokens = (self._side // config.vision_config.patch_size // config.scale_factor) ** 2
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # Loading can fail in transformers, safetensors or torch.
             raise ModelError(f"{folder}: cannot be used as the captioner, a SmolVLM model ({error})") from None
-        self._picture = f"<fake_token_around_image><global-img>{'<image>' * image_tokens}<fake_token_around_image>"
+
+    def describe(self, image: Image, question: str, opening: str, max_tokens: int) -> str:
+        return self.reply(question, max_tokens, [image], opening).text
 
     def reply(self, prompt: str, max_tokens: int, images: Sequence[Image] = (), opening: str = "") -> Reply:
-        """It answers in one sentence, which goes on from the `opening` and ends in a full stop unless it is cut off."""
+        """It answers in one sentence, which goes on from the `opening`."""
         import torch
 
-        for token in self._tokenizer.get_added_tokens_decoder().values():
-            prompt = prompt.replace(token.content, " ")  # A wearer's words stay words.
-        text = f"<|im_start|>User:{self._picture * len(images)}{prompt}<end_of_utterance>\nAssistant: {opening}"
-        ids = torch.tensor([self._tokenizer.encode(text.rstrip(), add_special_tokens=False).ids])
+        model = self._model
+        prompted = prompt_ids(self._tokenizer, prompt, opening, len(images), self._image_tokens)
+        ids = torch.tensor([prompted], device=model.device)
         pixels = np.stack([to_pixels(image, self._side) for image in images], axis=1) if images else None
-        stops = [self._tokenizer.token_to_id(token) for token in (".", "<end_of_utterance>")]
         with self._lock:
-            output = self._model.generate(
+            output = model.generate(
                 ids,
                 attention_mask=torch.ones_like(ids),
-                pixel_values=None if pixels is None else torch.from_numpy(pixels).to(self._model.dtype),
+                pixel_values=None if pixels is None else torch.from_numpy(pixels).to(model.device, model.dtype),
                 max_new_tokens=max_tokens,
                 do_sample=False,
-                eos_token_id=stops,
-            )[0, ids.shape[1] :].tolist()
-        words = self._tokenizer.decode(output, skip_special_tokens=True).strip()
-        return Reply(f"{words.rstrip('.')}." if output[-1] in stops else words, ids.shape[1], len(output))
+                eos_token_id=stops(self._tokenizer),
+            )[0, len(prompted) :].tolist()
+        return Reply(sentence(self._tokenizer, output), len(prompted), len(output))

@@ -1,48 +1,134 @@
-"""The models that one set of settings names."""
+"""The models that one set of settings names, on the back ends of its profile."""
 
-from functools import cached_property
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
-from egocue.core.settings import ModelSettings
-from egocue.models.captioner import Captioner, SmolVLMCaptioner
+from egocue.core.settings import Backend, ModelSettings
+from egocue.models import picking
+from egocue.models.any_vlm import AnyVLM
+from egocue.models.captioner import Captioner, PromptedCaptioner
 from egocue.models.chat import Chat, LocalChat
+from egocue.models.hardware import Hardware
 from egocue.models.hub import model_folder
 from egocue.models.image_encoder import ImageEncoder
 from egocue.models.intent_reader import IntentReader
-from egocue.models.reader import NoteReader
-from egocue.models.smolvlm import SmolVLM
+from egocue.models.onnx_cache import Export, exported, read_export
+from egocue.models.onnx_vlm import OnnxSmolVLM
+from egocue.models.reader import NoteReader, check_backbone
+from egocue.models.smolvlm import FAMILY, SmolVLM
 from egocue.models.text_encoder import TextEncoder
+from egocue.models.towers import OnnxTower, TorchTower, Tower
+
+if TYPE_CHECKING:
+    from egocue.models.remote.cue_finder import CueFinder
+
+T = TypeVar("T")
+
+PARTS = ("text_encoder", "reader", "intent_reader", "image_encoder", "captioner")
+
+
+class _Shelf:
+    """Loads each model once, however many threads ask, and keeps none waiting for another model."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, Any] = {}
+        self._locks = defaultdict[str, threading.Lock](threading.Lock)
+
+    def get(self, name: str, load: Callable[[], T]) -> T:
+        with self._locks[name]:
+            if name not in self._loaded:
+                self._loaded[name] = load()
+            model: T = self._loaded[name]
+        return model
+
+
+_SHELVES = WeakValueDictionary[ModelSettings, _Shelf]()
+_SHELVING = threading.Lock()
 
 
 class Models:
-    """Each is loaded on first use. They hold nothing of a wearer, so assistants can share them."""
+    """Each is loaded on first use. All in a process that have the same settings share them, while any is in use."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
+        self.settings, self.hardware = settings, Hardware.of(settings)
+        self.cue_finder: CueFinder | None = None
+        with _SHELVING:
+            self._shelf = _SHELVES.setdefault(settings, _Shelf())
 
-    @cached_property
+    @property
     def text_encoder(self) -> TextEncoder:
-        return TextEncoder(model_folder(self._settings.text_encoder), self._settings.threads)
+        return self._shelf.get("text_encoder", lambda: TextEncoder(self.export("text_encoder"), self.hardware))
 
-    @cached_property
+    @property
     def reader(self) -> NoteReader:
-        return NoteReader(model_folder(self._settings.reader), self._settings.threads)
+        return self._shelf.get("reader", lambda: NoteReader(self.export("reader"), self.hardware))
 
-    @cached_property
+    @property
     def intent_reader(self) -> IntentReader:
-        return IntentReader(model_folder(self._settings.reader), self._settings.threads)
+        return self._shelf.get("intent_reader", lambda: IntentReader(self.export("intent_reader"), self.hardware))
 
-    @cached_property
+    @property
     def image_encoder(self) -> ImageEncoder:
-        return ImageEncoder(model_folder(self._settings.image_encoder), self._settings.threads)
+        def load() -> ImageEncoder:
+            # The shelf must not hold on to this object, or it would never be let go.
+            settings = self.settings
+            return ImageEncoder(self.export("image_encoder"), self.hardware, lambda: Models(settings).tower())
 
-    @cached_property
+        return self._shelf.get("image_encoder", load)
+
+    @property
     def vision_model(self) -> SmolVLM:
-        return SmolVLM(model_folder(self._settings.captioner), self._settings.threads)
+        return self._shelf.get("vision_model", lambda: SmolVLM(model_folder(self.settings.captioner), self.hardware))
 
-    @cached_property
+    @property
     def captioner(self) -> Captioner:
-        return SmolVLMCaptioner(self.vision_model)
+        return self._shelf.get("captioner", self._captioner)
 
-    @cached_property
+    @property
     def language_model(self) -> Chat:
-        return LocalChat(model_folder(self._settings.language_model), self._settings.threads)
+        name = self.settings.language_model
+        return self._shelf.get("language_model", lambda: LocalChat(model_folder(name), self.hardware))
+
+    @property
+    def backend(self) -> Backend:
+        """Of the image encoder."""
+        return self.settings.backend or picking.pick(
+            self.export("image_encoder"), picking.candidates(self.settings), self.hardware, self.tower
+        )
+
+    def tower(self, backend: Backend | None = None) -> Tower:
+        runtime, precision = (backend or self.backend).split("-")
+        if runtime == "onnx":
+            return OnnxTower(self.export("image_encoder").folder, precision, self.hardware)
+        return TorchTower(model_folder(self.settings.image_encoder), precision, self.hardware)
+
+    def fetch_captioner(self) -> None:
+        """Downloads and exports it if need be, without loading it."""
+        if self.settings.profile == "workstation":
+            model_folder(self.settings.captioner)
+        else:
+            self.export("captioner")
+
+    def name_of(self, part: str) -> str:
+        return str(getattr(self.settings, part.removeprefix("intent_")))
+
+    def export(self, part: str) -> Export:
+        if self.settings.folder:
+            folder = Path(self.settings.folder).expanduser() / part
+            return read_export(part, folder, "make the model folder with `egocue models export`")
+        model = model_folder(self.name_of(part))
+        if part.endswith("reader"):
+            check_backbone(model)
+        return exported(part, model)
+
+    def _captioner(self) -> Captioner:
+        if self.settings.profile != "workstation":
+            return PromptedCaptioner(OnnxSmolVLM(self.export("captioner"), self.hardware.threads))
+        folder = model_folder(self.settings.captioner)
+        family = json.loads((folder / "config.json").read_text(encoding="utf-8")).get("model_type")
+        return PromptedCaptioner(self.vision_model if family in FAMILY else AnyVLM(folder, self.hardware))

@@ -1,7 +1,6 @@
 """Sentence embeddings, and the screen that picks the entries worth a closer reading."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +9,15 @@ from safetensors.numpy import load_file
 
 from egocue.core.memories import Vectors
 from egocue.core.progress import Progress, silent
-from egocue.models.hub import fingerprint
-from egocue.models.onnx_cache import SCREEN_WEIGHTS
+from egocue.models.hardware import Hardware
+from egocue.models.onnx_cache import SCREEN_WEIGHTS, Export
 from egocue.models.text_model import TextModel
 
 
 class TextEncoder:
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        self.fingerprint = fingerprint(folder)
-        self._model = TextModel("text_encoder", folder, threads)
+    def __init__(self, export: Export, hardware: Hardware) -> None:
+        self.fingerprint = export.fingerprint
+        self._model = TextModel(export, hardware)
         self._last = "", np.empty((0, 0), np.float32)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:

@@ -1,7 +1,6 @@
 """Runs a text model on ONNX Runtime, in batches of like length."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,18 @@ from tokenizers import Tokenizer
 
 from egocue.core.memories import Vectors
 from egocue.core.progress import Progress, in_batches
-from egocue.models.onnx_cache import exported, open_session
+from egocue.models.hardware import Hardware
+from egocue.models.onnx_cache import Export
+from egocue.models.sessions import open_session
 
 MAX_TOKENS = 192
-BATCH = 16
 
 
 class TextModel:
-    def __init__(self, part: str, folder: Path, threads: int) -> None:
-        self._session = open_session(exported(part, folder) / "model.onnx", threads)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    def __init__(self, export: Export, hardware: Hardware) -> None:
+        self._session = open_session(export.folder / "model.onnx", hardware.threads, hardware.device)
+        self._batch = hardware.batch
+        self._tokenizer = Tokenizer.from_file(str(export.folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.enable_padding(pad_id=(self._tokenizer.padding or {}).get("pad_id", 0))
 
@@ -27,7 +28,7 @@ class TextModel:
     ) -> Iterator[tuple[int, Any, list[Vectors]]]:
         """For each text or pair, shortest first: its position, its tokens and the model's outputs."""
         lengths = [len(self._tokenizer.encode(*((x,) if isinstance(x, str) else x))) for x in texts]
-        for batch in in_batches(sorted(range(len(texts)), key=lengths.__getitem__), BATCH, task, progress):
+        for batch in in_batches(sorted(range(len(texts)), key=lengths.__getitem__), self._batch, task, progress):
             encodings = self._tokenizer.encode_batch([texts[position] for position in batch])
             inputs = {
                 "input_ids": np.array([encoding.ids for encoding in encodings], np.int64),

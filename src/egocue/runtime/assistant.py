@@ -1,11 +1,14 @@
 """The assistant: one wearer's memory, and the step that decides whether to speak."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+import copy
+import functools
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Concatenate, ParamSpec, Self, TypeVar
+from weakref import WeakSet
 
 from egocue.core import limits
 from egocue.core.actions import Action
@@ -35,15 +38,30 @@ from egocue.policies.questions.asking import is_question
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
 from egocue.policies.wording import ClauseWording
-from egocue.runtime import drivers
 from egocue.runtime.deciding import Decider
 from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
 from egocue.runtime.importing import read_history
+from egocue.runtime.live.session import Live
 from egocue.runtime.stages import replacement
+from egocue.runtime.watching import Audience, Plan, Watch
 from egocue.store.store import Store
 
 Time = datetime | str
+P = ParamSpec("P")
+T = TypeVar("T")
+
+STALE = timedelta(seconds=10)
+"""A caption that comes later than this after its frame is stored, but gives no hint."""
+
+
+def _in_turn(method: Callable[Concatenate["Assistant", P], T]) -> Callable[Concatenate["Assistant", P], T]:
+    @functools.wraps(method)
+    def locked(self: "Assistant", /, *arguments: P.args, **options: P.kwargs) -> T:
+        with self._turn:
+            return method(self, *arguments, **options)
+
+    return locked
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +75,9 @@ class Ingested:
 
 
 class Assistant:
-    """Use it from one thread at a time. A time is a datetime or a string; without an offset it is local.
+    """Threads may share it, and take turns. A time is a datetime or a string; without an offset it is local.
 
-    With `overlay`, it starts from the home as it is and keeps nothing. `models` lets assistants share theirs.
+    With `overlay`, it starts from the home as it is and keeps nothing.
     """
 
     def __init__(
@@ -92,8 +110,8 @@ class Assistant:
         self.actions = allowed_actions(self.settings) | dict(actions or {})
         """By name. They may be changed at any time: a reminder takes its pick when it fires."""
         self._captioner = replacement("captioner", captioner, named.captioner)
-        self._models = models or Models(self.settings.models)
-        self._progress = progress
+        self._models = copy.copy(models) if models else Models(self.settings.models)
+        self._progress, self._turn, self._lives = progress, threading.RLock(), WeakSet[Live]()
         self._store = Store(self.home, overlay=overlay)
         self.memory = Memory(self._store, self._models, self.settings, progress)
 
@@ -104,8 +122,12 @@ class Assistant:
         self.close()
 
     def close(self) -> None:
-        self._store.close()
+        for live in list(self._lives):
+            live.close()
+        with self._turn:
+            self._store.close()
 
+    @_in_turn
     def step(self, event: Event, now: Time, t: float = 0.0) -> Decision:
         """Takes one event and decides. Answer a hint with a `Receipt`. `t` is only recorded, as `Hint.t`."""
         context = self._context(now)
@@ -117,7 +139,7 @@ class Assistant:
                 return decision
             case Scene():
                 decision = Decision(context.now, "a scene was remembered")
-                if event.caption:
+                if event.caption and context.now - self._utc(event.seen_at) <= STALE:
                     decision = self._decider.decide(Observation(event.caption, event.views, event.image), context, t)
                 self._remember(event.text, self._utc(event.seen_at), event)
                 return decision
@@ -149,27 +171,31 @@ class Assistant:
         duration: float | None = None,
         realtime: bool = False,
     ) -> list[Hint]:
-        """Watches a video or narration file, and returns the hints. Each is delivered once `speak` returns.
+        """Watches a file, a camera or a stream, and returns the hints. Each is delivered once `speak` returns.
 
         With no source there is only the clock: for the `duration`, or else in real time and without end.
         """
-        began = self._utc(start)
-        if duration is not None and not 0 <= duration < math.inf:
-            raise InputError(f"The duration must be 0 seconds or more, not {duration}")
-        if source is None and (realtime or duration is None):
-            moments = drivers.wall_clock(duration)
-        else:
-            shown = iter(()) if source is None else drivers.source_moments(source, began, self.watcher, self._progress)
-            moments = drivers.with_ticks(shown, duration)
-            moments = drivers.at_source_pace(moments) if realtime else moments
-        hints = []
-        for turn in drivers.drive(self.step, moments, began, speak, self.actions):
-            if decision := turn.decision:
-                on_decision(decision)
-                if decision.hint and decision.hint.status != "failed":
-                    hints.append(replace(decision.hint, status="delivered"))
-        return hints
+        plan = Plan(source, None if start is None else self._utc(start), duration, realtime)
+        watch = Watch(self, plan, Audience(speak, lambda decision, t: on_decision(decision), progress=self._progress))
+        watch.run()
+        return watch.hints
 
+    def live(
+        self,
+        start: Time | None = None,
+        *,
+        on_hint: Callable[[Hint], object] | None = None,
+        speak: Callable[[Hint], object] | None = None,
+        on_decision: Callable[[Decision], object] | None = None,
+        for_video: bool = True,
+    ) -> Live:
+        """Starts deciding on frames that you push. A hint is delivered once `speak` returns, or you send a receipt."""
+        began = None if start is None else self._utc(start)
+        live = Live(self, began, on_hint, speak, on_decision, for_video=for_video)
+        self._lives.add(live)
+        return live
+
+    @_in_turn
     def tell(self, text: str, at: Time | None = None) -> Understanding:
         """The wearer says something: a note, a request, a change of plan, that something has ended, or a question."""
         warn_if_foreign([("What you said", clean_text(text, "What you said"))])
@@ -178,12 +204,14 @@ class Assistant:
             return Understanding("", QUESTION, answered.text)
         return self._hear(text, context)[0]
 
+    @_in_turn
     def ask(self, question: str, at: Time | None = None) -> Answer:
         """Answers from what was known then, or says "I don't know". Nothing is stored."""
         question = clean_text(question, "The question", limits.QUERY_CHARS)
         warn_if_foreign([("The question", question)])
         return answer(question, self._store, self._context(at))
 
+    @_in_turn
     def report(self, text: str, at: Time | None = None) -> list[Intent]:
         """Takes news from another program, and returns the intents that it made due. The next step delivers them."""
         context = self._context(at)
@@ -192,6 +220,7 @@ class Assistant:
         after = self.memory.book.standing(context.now)
         return [as_intent(state, self.zone) for key, state in after.items() if state.owed and state != before.get(key)]
 
+    @_in_turn
     def ingest(self, *files: str | Path, date_order: DateOrder | None = None, for_video: bool = True) -> Ingested:
         """Stores all that the files hold, or nothing. Without `for_video`, the image model is left until needed."""
         history = read_history([Path(file) for file in files], self._store, self.zone, date_order)
@@ -200,15 +229,18 @@ class Assistant:
         cues = sum(note.kind in ("lesson", "rule") for note in written.notes if is_cue(note))
         return Ingested(len(entries), history.known, cues, len(written.changes.requests))
 
+    @_in_turn
     def recall(self, query: str, k: int = 5, as_of: Time | None = None) -> list[Recollection]:
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}")
         query, today = clean_text(query, "The query", limits.QUERY_CHARS), self._utc(as_of).astimezone(self.zone).date()
         return self.memory.search(query, k, self._until(as_of), today=today)
 
+    @_in_turn
     def intents(self, as_of: Time | None = None) -> list[Intent]:
         return [as_intent(state, self.zone) for state in self.memory.book.as_of(self._until(as_of)).values()]
 
+    @_in_turn
     def edit_intent(
         self, intent_id: str, *, when: str | None = None, goal: str | None = None, at: Time | None = None
     ) -> Intent:
@@ -224,36 +256,58 @@ class Assistant:
         self.memory.clerk.edit(state, self._utc(at), when=when or "", goal=goal or "")
         return as_intent(self.memory.book.named(intent_id), self.zone)
 
+    @_in_turn
     def cancel_intent(self, intent_id: str, at: Time | None = None) -> Intent:
         """One that is no longer pending stays as it is."""
         self.memory.clerk.cancel(self.memory.book.named(intent_id), self._utc(at))
         return as_intent(self.memory.book.named(intent_id), self.zone)
 
+    @_in_turn
     def facts(self, as_of: Time | None = None) -> list[Fact]:
         return self.memory.facts(self._until(as_of))
 
+    @_in_turn
     def log(self) -> list[Hint]:
         return self._store.hints.all()
 
     def export(self) -> Iterator[Record]:
         return export_records(self._store, self.memory, self.zone)
 
+    @_in_turn
     def forget(self, *entry_ids: str) -> None:
         """Erases entries and all that was derived from them."""
         self.memory.writer.erase(list(dict.fromkeys(entry_ids)))
 
-    def watcher(self) -> SceneWatcher:
-        """For a driver to turn one source's frames into events."""
-        settings = self.settings.perception
-        caption = (
-            (lambda image: (self._captioner or self._models.captioner).caption(image)) if settings.captions else None
-        )
-        return SceneWatcher(self._models.image_encoder, caption, settings)
+    def watcher(self, *, apart: bool = False) -> SceneWatcher:
+        """For a driver to turn one source's frames into events. With `apart`, captions have a thread of their own."""
+        settings, models = self.settings.perception, self._models
+        caption = (lambda image: (self._captioner or models.captioner).caption(image)) if settings.captions else None
+        if caption and apart and not self._captioner:
+            models.fetch_captioner()
+        return SceneWatcher(models.image_encoder, caption, settings, apart=apart)
 
+    @property
+    def frame_batch(self) -> int:
+        return self.settings.models.batch if self.settings.models.profile == "workstation" else 1
+
+    @property
+    def last_written(self) -> datetime:
+        """By the clock of the machine that wrote."""
+        return datetime.fromtimestamp(self._store.path.stat().st_mtime, UTC)
+
+    @_in_turn
     def prepare(self, start: Time, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
         self.memory.prepare(for_video=for_video)
         self._decider.controller.prepare(self._context(start), for_video=for_video)
+
+    def prepare_to_hear(self) -> None:
+        _ = self._models.reader, self._models.intent_reader
+
+    @_in_turn
+    def redate(self, entry_ids: Sequence[str], hint_ids: Sequence[str], by: timedelta) -> None:
+        """Moves scenes and hints that a wrong clock has dated."""
+        self.memory.writer.redate(entry_ids, hint_ids, by)
 
     def _context(self, now: Time | None) -> Context:
         return Context(self._utc(now), self.zone, self.settings, self.memory, self._store.hints, None, self.actions)
@@ -273,7 +327,7 @@ class Assistant:
         if scene:
             encoder = self._models.image_encoder
             scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
-        self.memory.writer.add([entry], scenes)
+        self.memory.writer.add([entry], scenes, frames={entry.id: scene.image} if scene else None)
 
     def _answer_if_asked(self, text: str, context: Context) -> Answer | None:
         text = clean_text(text, "What you said")

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import av
@@ -17,6 +18,7 @@ from egocue.models.hub import cached_folder
 from egocue.models.onnx_cache import export_folder
 from egocue.models.suite import Models
 from egocue.runtime.delivery import function_named
+from egocue.runtime.remote import check_server
 from egocue.runtime.stages import replacement
 from egocue.store.store import STORE_FILE, Store
 
@@ -57,6 +59,12 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
     for part in _TRIALS:
         if part != "captioner" or (settings.perception.captions and not settings.stages.captioner):
             yield _check(part.replace("_", " "), partial(_model, part, settings, download))
+    if settings.models.profile == "endpoint":
+        yield _check("endpoint", partial(check_server, settings))
+    if download and find_spec("piper"):
+        from egocue.runtime.voice import fetch_voice_models
+
+        yield _check("voice", partial(fetch_voice_models, settings))
 
 
 def _check(name: str, trial: Callable[[], str]) -> Check:
@@ -98,11 +106,13 @@ def _decoders() -> str:
 
 
 def _model(part: str, settings: Settings, download: bool) -> str:
-    name = getattr(settings.models, part.removeprefix("intent_"))
-    if not download:
+    models = Models(settings.models)
+    name = str(Path(settings.models.folder, part)) if settings.models.folder else models.name_of(part)
+    if not (download or settings.models.folder):
         if (folder := cached_folder(name)) is None:
             raise ModelError(f"{name} is not on this machine; run `egocue doctor --download`")
-        if part != "captioner" and not export_folder(part, folder).is_dir():
+        is_exported = part != "captioner" or settings.models.profile != "workstation"
+        if is_exported and not export_folder(part, folder).is_dir():
             return f"{name} is here, and will be exported to ONNX on first use"
-    _TRIALS[part](Models(settings.models))
-    return f"{name} runs"
+    _TRIALS[part](models)
+    return f"{name}{f' on {models.backend}' if part == 'image_encoder' else ''} runs"

@@ -93,10 +93,10 @@ class Controller:
     def prepare(self, context: Context, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
         agenda = self._current(context)
-        if agenda.watches:
-            _ = agenda.vectors, context.memory.models.intent_reader
         if for_video:
             context.memory.prepare_sight(agenda.watchlist)
+        elif agenda.watches:
+            _ = agenda.vectors, context.memory.models.intent_reader
 
     def _book_of(self, context: Context) -> Book:
         self._book = self._book or (context.memory.book.through(self._view) if self._view else context.memory.book)

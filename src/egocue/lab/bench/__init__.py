@@ -1,0 +1,1 @@
+"""Speed and memory, beside the plain pipeline and the floor."""

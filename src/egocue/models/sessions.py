@@ -1,0 +1,30 @@
+"""Opens a model on ONNX Runtime."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from egocue.core.errors import ModelError
+
+
+def open_session(path: Path, threads: int, device: str = "cpu") -> Any:
+    """A CUDA device is used only where the GPU build of ONNX Runtime is installed."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or available_cores()
+    options.log_severity_level = 3
+    # Several models share a few cores; one that spins while idle slows the one at work.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    providers: list[Any] = ["CPUExecutionProvider"]
+    if device.startswith("cuda") and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        providers.insert(0, ("CUDAExecutionProvider", {"device_id": int(device.partition(":")[2] or 0)}))
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=providers)
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise ModelError(f"{path} is damaged; delete its folder to have it made again ({error})") from None
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
