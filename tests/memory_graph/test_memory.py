@@ -4,6 +4,7 @@ import pytest
 from support import KETTLE, remember, see, write_lines
 
 from egocue.memory_graph.graph import Node
+from egocue.memory_graph.linking import Linker
 from egocue.memory_graph.passages import WHOLE_WORDS, passages
 
 CAR_KEY = "The car key hangs on the hook by the front door."
@@ -132,3 +133,44 @@ def test_another_text_encoder_is_noticed_and_the_store_indexed_again(open_assist
     other = open_assistant(settings=Settings(models={"text_encoder": Settings().models.reader}), models=None)
     assert ids(other.recall("cutting grass", 1)) == ["m2"]
     assert "indexing it again" in caplog.text
+
+
+def test_a_new_note_is_linked_without_replaying_the_old_and_never_to_one_that_has_ended(
+    assistant, tmp_path, monkeypatch
+):
+    remember(assistant, tmp_path, OLD_PLACE, CAR_KEY, NEW_PLACE)
+    replayed, bearing = {}, Linker._bearing
+    monkeypatch.setattr(
+        Linker, "_bearing", lambda self, note, near: bearing(self, note, replayed.setdefault(note.text, near))
+    )
+    assistant.tell(OLD_PLACE, "2026-05-01")
+    assert {text: [note.entry for note in near] for text, near in replayed.items()} == {OLD_PLACE: ["m3"]}
+    assert assistant.facts()[0].until.day == 3
+
+
+def test_forgetting_a_note_links_those_after_it_again(assistant, tmp_path):
+    remember(assistant, tmp_path, OLD_PLACE, OLD_PLACE, NEW_PLACE)
+    assistant.forget("m1")
+    assert [(fact.evidence, fact.until is None) for fact in assistant.facts()] == [(("m2",), False), (("m3",), True)]
+
+
+def test_a_note_that_another_process_stores_meanwhile_is_linked_too(open_assistant, monkeypatch):
+    first, second, link = open_assistant(), open_assistant(), Linker.link
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(Linker, "link", link)
+        second.tell(OLD_PLACE, "2026-01-01")
+        return link(*arguments)
+
+    monkeypatch.setattr(Linker, "link", interrupted)
+    first.tell(NEW_PLACE, "2026-05-01")
+    assert [fact.until is None for fact in first.facts()] == [False, True]
+
+
+def test_commonness_follows_what_any_process_stores(open_assistant, monkeypatch):
+    monkeypatch.setattr("egocue.memory_graph.memory.MIN_HISTORY", 1)
+    first, second, shares = open_assistant(), open_assistant(), []
+    for assistant, text in ((first, "lift kettle"), (first, "yawn"), (second, "stretch"), (second, "fill kettle")):
+        see(assistant, text)
+        shares.append(first.memory.commonness("kettle", None))
+    assert shares == [1, 1 / 2, 1 / 3, 2 / 4]

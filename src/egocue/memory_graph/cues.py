@@ -1,11 +1,11 @@
 """Matches what is in view against the triggers of all cues."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
-from itertools import takewhile
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -42,8 +42,13 @@ def look_phrases(trigger: str) -> list[str]:
     phrases = [trigger.lower()]
     if main := main_thing(trigger):
         members = thesaurus().members(main[0]) if main[1] == EXACT else set()
-        phrases += [main[0], *sorted(members.intersection(backdrop_phrases()))]
+        phrases += [main[0], *sorted(members & _everyday_things())]
     return list(dict.fromkeys(phrases))
+
+
+@cache
+def _everyday_things() -> frozenset[str]:
+    return frozenset(backdrop_phrases())
 
 
 def all_look_phrases(triggers: Iterable[str]) -> set[str]:
@@ -59,6 +64,7 @@ class Watchlist:
 
     def __init__(self, notes: Iterable[Note], sight_cues: Callable[[list[Note]], "SightCues"]) -> None:
         self._notes = sorted(notes, key=lambda note: note.time)
+        self._times = [note.time for note in self._notes]
         self._text_cues, self._make_sight_cues = TextCues(self._notes), sight_cues
 
     def in_text(self, text: str) -> dict[str, Match]:
@@ -68,7 +74,7 @@ class Watchlist:
         return self._sight_cues.match(views, least)
 
     def written_between(self, start: datetime, end: datetime) -> list[Note]:
-        return [note for note in takewhile(lambda note: note.time >= start, reversed(self._notes)) if note.time <= end]
+        return self._notes[bisect.bisect_left(self._times, start) : bisect.bisect_right(self._times, end)][::-1]
 
     @cached_property
     def _sight_cues(self) -> "SightCues":
@@ -124,14 +130,17 @@ class SightCues:
             for trigger in note.triggers
             for phrase in look_phrases(trigger)
         ]
+        # Over the years many cues come to share a phrase, and it is scored once.
+        places: dict[str, int] = {}
+        self._places = np.array([places.setdefault(phrase, len(places)) for _, _, phrase in self._rows])
         if self._rows:
-            self._looks = encoder.apart_from_rivals(np.array([looks[phrase] for _, _, phrase in self._rows]))
+            self._looks = encoder.apart_from_rivals(np.array([looks[phrase] for phrase in places]))
 
     def match(self, views: Vectors, least: float) -> dict[str, Match]:
         """The best match for each note whose trigger is at least this salient, by note id."""
         if not self._rows:
             return {}
-        salience = self._encoder.presence(views, self._looks)
+        salience = self._encoder.presence(views, self._looks)[self._places]
         found = {}
         for row in sorted(np.flatnonzero(salience >= least), key=salience.__getitem__):
             note_id, trigger, phrase = self._rows[row]

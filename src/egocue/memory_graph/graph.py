@@ -65,21 +65,20 @@ class MemoryGraph:
             for phrase in filter(None, [*note.triggers, note.subject] if note.confidence >= FAINT else []):
                 name = main[0] if (main := main_thing(phrase)) else next(iter(entities(f"a {phrase}")), phrase.lower())
                 self._graph.add_edge(node, Node("entity", name), relation="about", time=note.time)
+        self._with_links: set[str] = set()
         for link in store.notes.links():
             # Another process may have added both since the notes were read.
             if link.source in self.notes and link.target in self.notes:
                 source, target = Node("note", link.source), Node("note", link.target)
                 self._graph.add_edge(source, target, relation=link.relation, time=link.time)
+                self._with_links |= {link.source, link.target}
 
     def watched(self) -> list[Note]:
         """The notes whose triggers are looked out for. Those of an enabler stand in for another's."""
         return [
             note
             for note in self.notes.values()
-            if note.triggers
-            and (
-                is_cue(note) or any(hop.relation == "enables" for hop in self._note_edges(Node("note", note.id), None))
-            )
+            if note.triggers and (is_cue(note) or any(self._note_edges(Node("note", note.id), None, ["enables"])))
         ]
 
     def notes_of(self, entry_id: str) -> list[Note]:
@@ -88,8 +87,10 @@ class MemoryGraph:
 
     def linked(self, note: Note, relation: str, as_of: datetime | None, *, forward: bool = False) -> list[Note]:
         """The notes that bear this relation to the note, oldest first; with `forward`, those it bears it to."""
-        hops = self._note_edges(Node("note", note.id), as_of)
-        found = [self.notes[hop.node.id] for hop in hops if (hop.relation, hop.forward) == (relation, forward)]
+        if note.id not in self._with_links:
+            return []
+        hops = self._note_edges(Node("note", note.id), as_of, [relation])
+        found = [self.notes[hop.node.id] for hop in hops if hop.forward == forward]
         return sorted(found, key=lambda other: other.time)
 
     def walk(
@@ -111,7 +112,7 @@ class MemoryGraph:
         return list(reached.values())
 
     def _edges(self, node: Node, as_of: datetime | None, relations: Collection[str]) -> Iterator[tuple[Hop, float]]:
-        yield from ((hop, 1.0) for hop in self._note_edges(node, as_of) if hop.relation in relations)
+        yield from ((hop, 1.0) for hop in self._note_edges(node, as_of, relations))
         if "mentions" in relations and node.kind == "entity":
             for entry in self._entries.mentioning(node.id, FAN_OUT, as_of):
                 yield Hop("mentions", False, Node("entry", entry.id)), 1.0
@@ -130,9 +131,9 @@ class MemoryGraph:
                 if beside and (as_of is None or beside.time <= as_of):
                     yield Hop("precedes", forward, Node("entry", beside.id)), 1.0
 
-    def _note_edges(self, node: Node, as_of: datetime | None) -> Iterator[Hop]:
+    def _note_edges(self, node: Node, as_of: datetime | None, relations: Collection[str]) -> Iterator[Hop]:
         if node in self._graph:
             for forward, neighbours in ((True, self._graph.succ), (False, self._graph.pred)):
                 for other, edge in neighbours[node].items():
-                    if as_of is None or edge["time"] <= as_of:
+                    if edge["relation"] in relations and (as_of is None or edge["time"] <= as_of):
                         yield Hop(edge["relation"], forward, other)

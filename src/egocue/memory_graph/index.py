@@ -72,9 +72,11 @@ class VectorIndex:
 
     def _reconcile(self) -> None:
         """Drops what has expired and takes over new times, without reading any vector again."""
+        import faiss
+
         self._dating, stored = self._store.meta("times"), self._store.entries.times()
         times = np.array([stored.get(key, np.nan) for key in self._keys.tolist()])
         gone = np.isnan(times)
         if self._index is not None and gone.any():
-            self._index.remove_ids(np.flatnonzero(gone))
+            self._index.remove_ids(faiss.IDSelectorBatch(np.flatnonzero(gone)))
         self._keys, self._times = self._keys[~gone], times[~gone]

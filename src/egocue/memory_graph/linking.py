@@ -1,14 +1,18 @@
 """Works out which notes supersede, repeat or enable which."""
 
+import bisect
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
 
 import numpy as np
 
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, FAINT, Link, Note, Relation, Vectors
 from egocue.core.progress import Progress, silent
 from egocue.memory_graph.entities import topics, vocabulary
+from egocue.memory_graph.phrases import cosines as cosines_with
 from egocue.models.thesaurus import roots
 from egocue.store.notes import Comparisons
 
@@ -26,6 +30,48 @@ UNLIKELY, LIKELY, SURE, CERTAIN = 0.15, 0.5, 0.75, 0.85
 _MAY_ENABLE = {("dormant", "state"), ("dormant", "ending"), ("dormant", "rule"), ("rule", "state"), ("lesson", "state")}
 
 
+class _Replay:
+    """How notes in time order stand, as far as they have been admitted."""
+
+    def __init__(self, notes: Sequence[Note], vectors: Mapping[str, Vectors]) -> None:
+        self._notes, self._matrix = notes, np.array([vectors[note.id] for note in notes])
+        self._positions = {note.id: position for position, note in enumerate(notes)}
+        self._by_topic: dict[str, list[int]] = defaultdict(list)
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self.standing = np.zeros(len(notes), bool)
+        self.clear = np.array([note.confidence >= FAINT for note in notes], bool)
+
+    def admit(self, position: int) -> None:
+        if (note := self._notes[position]).kind not in ENDING_KINDS:
+            self.standing[position] = True
+            for key in topics(note):
+                self._by_topic[key].append(position)
+            for key in vocabulary(note):
+                self._by_word[key].append(position)
+
+    def follow(self, links: list[Link]) -> list[Link]:
+        for link in links:
+            source, target = self._positions[link.source], self._positions[link.target]
+            if link.relation == "enables":
+                # A faint note that has come to matter can be ended like any other.
+                self.clear[[source, target]] = True
+            else:
+                self.standing[target if link.relation == "supersedes" else source] = False
+        return links
+
+    def likeness(self, position: int) -> tuple[Vectors, Vectors]:
+        """A note's cosine with each earlier one, and its affinity, which is -1 for those that no longer stand."""
+        note, cosines = self._notes[position], cosines_with(self._matrix[:position], self._matrix[position])
+        sharing = set[int]().union(
+            *(self._by_topic.get(key, ()) for key in vocabulary(note)),
+            *(self._by_word.get(key, ()) for key in topics(note)),
+        )
+        affinity = cosines.copy()
+        affinity[list(sharing)] += SHARED_TOPIC
+        affinity[~self.standing[:position]] = -1
+        return cosines, affinity
+
+
 class Linker:
     """Replays the notes in time order, so the links do not depend on the order in which entries were stored.
 
@@ -37,43 +83,39 @@ class Linker:
         self._known = known
         self.fresh: Comparisons = {}
 
-    def link(self, notes: Sequence[Note], vectors: Mapping[str, Vectors], progress: Progress = silent) -> list[Link]:
+    def link(
+        self,
+        notes: Sequence[Note],
+        vectors: Mapping[str, Vectors],
+        before: Sequence[Link],
+        since: datetime,
+        progress: Progress = silent,
+    ) -> list[Link]:
+        """All the links, given those from `before` notes were added or erased, none of which was older than `since`."""
         notes = sorted(notes, key=lambda note: note.time)
-        matrix = np.array([vectors[note.id] for note in notes])
-        standing = np.zeros(len(notes), bool)
-        clear = np.array([note.confidence >= FAINT for note in notes], bool)
-        by_topic: dict[str, list[int]] = defaultdict(list)
-        by_word: dict[str, list[int]] = defaultdict(list)
-        links = []
-        for position, note in enumerate(notes):
-            progress("Linking", position, len(notes))
-            cosines = matrix[:position] @ matrix[position]
-            affinity = cosines.copy()
-            sharing = {at for key in vocabulary(note) for at in by_topic.get(key, ())}
-            sharing |= {at for key in topics(note) for at in by_word.get(key, ())}
-            affinity[list(sharing)] += SHARED_TOPIC
-            affinity[~standing[:position]] = -1
+        links = [link for link in before if link.time < since]
+        first = bisect.bisect_left(notes, since, key=lambda note: note.time)
+        if first == len(notes):
+            return links
+        replay = _Replay(notes, vectors)
+        for position in range(first):
+            replay.admit(position)
+        replay.follow(links)
+        for position, note in enumerate(notes[first:], first):
+            progress("Linking", position - first, len(notes) - first)
+            cosines, affinity = replay.likeness(position)
             order = np.argsort(-affinity)
             ends = note.kind in ENDING_KINDS
             least, most = (MIN_ENDING_AFFINITY, COMPARED_WITH_ENDING) if ends else (MIN_AFFINITY, COMPARED)
-            near = {notes[at]: int(at) for at in order[(clear[order] & (affinity[order] >= least))][:most]}
-            standing[position] = not ends
-            if bearing := self._bearing(note, {other: float(cosines[at]) for other, at in near.items()}):
+            near = order[replay.clear[order] & (affinity[order] >= least)][:most]
+            replay.admit(position)
+            if bearing := self._bearing(note, {notes[at]: float(cosines[at]) for at in near}):
                 relation, earlier = bearing
-                links.append(Link(note.id, earlier.id, relation, note.time))
-                standing[near[earlier] if relation == "supersedes" else position] = False
-            if standing[position] or note.kind == "ending":
-                alike = [notes[at] for at in order[affinity[order] >= MIN_ENABLING_AFFINITY] if standing[at]]
-                enabling = self._enabling(note, alike)
-                links += enabling
-                # A faint note that has come to matter can be ended like any other.
-                linked = {key for link in enabling for key in (link.source, link.target)}
-                clear[[at for at in range(position + 1) if notes[at].id in linked] if linked else []] = True
-            for key in topics(note):
-                by_topic[key].append(position)
-            for key in vocabulary(note):
-                by_word[key].append(position)
-        progress("Linking", len(notes), len(notes))
+                links += replay.follow([Link(note.id, earlier.id, relation, note.time)])
+            if replay.standing[position] or note.kind == "ending":
+                alike = order[replay.standing[order] & (affinity[order] >= MIN_ENABLING_AFFINITY)]
+                links += replay.follow(self._enabling(note, (notes[at] for at in alike)))
+        progress("Linking", len(notes) - first, len(notes) - first)
         return links
 
     def _bearing(self, note: Note, cosines: dict[Note, float]) -> tuple[Relation, Note] | None:
@@ -93,15 +135,16 @@ class Linker:
                 options.append((odds["same"], "repeats", other))
         return max(options, key=lambda option: option[0])[1:] if options else None
 
-    def _enabling(self, note: Note, others: list[Note]) -> list[Link]:
+    def _enabling(self, note: Note, others: Iterable[Note]) -> list[Link]:
         """Either may come first: the friend's allergy, or the friend's moving in."""
-        pairs = [
+        possible = (
             (cue, state)
             for other in others
             for cue, state in ((note, other), (other, note))
             if (cue.kind, state.kind) in _MAY_ENABLE
             and (_share_subject(cue, state) or (cue.kind, state.kind) == ("dormant", "state"))
-        ][:COMPARED]
+        )
+        pairs = list(islice(possible, COMPARED))
         return [
             Link(state.id, cue.id, "enables", note.time)
             for (cue, state), odds in zip(pairs, self._odds(pairs), strict=True)

@@ -38,6 +38,8 @@ class Memory:
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
         self._watched_cues: Watchlist | None = None
+        self._counted_at: object = None
+        self._episodes, self._mentions = 0, dict[str, int]()
 
     @property
     def graph(self) -> MemoryGraph:
@@ -116,9 +118,14 @@ class Memory:
     def commonness(self, thing: str, as_of: datetime | None) -> float:
         """The share of all episodes that mention a thing."""
         entries = self._store.entries
-        if (total := entries.count(as_of)) < MIN_HISTORY:
+        # The candidates of one step ask about the same few things.
+        if (moment := (as_of, self._store.revision())) != self._counted_at:
+            self._counted_at, self._episodes, self._mentions = moment, entries.count(as_of), {}
+        if self._episodes < MIN_HISTORY:
             return 0.0
-        return (entries.mention_count(thing, as_of) or entries.phrase_count(thing, as_of)) / total
+        if thing not in self._mentions:
+            self._mentions[thing] = entries.mention_count(thing, as_of) or entries.phrase_count(thing, as_of)
+        return self._mentions[thing] / self._episodes
 
     def _sight_cues(self, notes: list[Note]) -> SightCues:
         self.writer.add_looks(notes)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from egocue.store.sights import StoredScene
 from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,15 +80,16 @@ class Writer:
         compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
         changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
         notes = _allowing_for(changes, compiled.notes)
-        linker = self._linker() if notes else None
-        if linker:
-            self._links(linker, notes, progress)
+        linker, revision = self._linker() if notes else None, store.meta("notes")
+        since = min((note.time for note in notes), default=entries[0].time)
+        links = self._links(linker, notes, since, progress) if linker else []
         looks = self._missing_looks(_watched(notes, changes), progress) if with_looks else {}
         jpegs = self._retention.frames_to_keep(frames or {})
-        with store.transaction():
+        # A step must not wait for the disk only to remember what it saw.
+        with store.transaction(synced=bool(restored) or any(entry.source != "seen" for entry in entries)):
             # Another process may have stored some of the same entries meanwhile.
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
-            store.entries.add([entries[row] for row in new], vectors[new], [named[row] for row in new])
+            store.entries.add([entries[row] for row in new], (vectors[row] for row in new), [named[row] for row in new])
             store.entries.join_routines({key: first for key, first in repeats.items() if store.entries.get(first)})
             for entry_id, scene in (scenes or {}).items():
                 store.sights.add_scene(entry_id, *scene)
@@ -100,7 +103,8 @@ class Writer:
                 store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
             if linker:
                 store.notes.add(list(notes), np.array(list(notes.values())))
-                self._relink(linker)
+                is_current = store.meta("notes") == revision
+                self._save_links(linker, links if is_current else self._links(linker, {}, since, silent))
         return Written(list(notes), changes)
 
     def add_looks(self, notes: Sequence[Note]) -> None:
@@ -119,16 +123,18 @@ class Writer:
             store.mark_changed("times")
 
     def erase(self, ids: Sequence[str]) -> None:
-        store = self._store
+        store, times = self._store, []
         with store.transaction():
             for entry_id in ids:
                 if (entry := store.entries.get(entry_id)) is None:
                     raise InputError(f"There is no entry {entry_id!r}; nothing was erased.")
                 store.hints.erase_citing(entry.id, entry.text)
+                times.append(entry.time)
             store.entries.erase(ids)
             wanted = [*_things(store.intents.requests()), *_things(store.intents.revisions())]
             store.sights.keep_looks(all_look_phrases([*triggers_of(store.notes.all()), *wanted]))
-            self._relink(self._linker())
+            linker = self._linker()
+            self._save_links(linker, self._links(linker, {}, min(times, default=_NEVER), silent))
             store.mark_changed("vectors", "erasure")
         if not store.scrub():
             log.warning("Erased, but a copy stays in the write-ahead log until other programs close this store.")
@@ -157,12 +163,14 @@ class Writer:
     def _linker(self) -> Linker:
         return Linker(lambda pairs: self._models.reader.relate(pairs), self._store.notes.comparisons())
 
-    def _links(self, linker: Linker, new: Mapping[Note, Vectors], progress: Progress) -> list[Link]:
-        vectors = self._store.notes.vectors() | {note.id: vector for note, vector in new.items()}
-        return linker.link([*self._store.notes.all(), *new], vectors, progress)
+    def _links(self, linker: Linker, new: Mapping[Note, Vectors], since: datetime, progress: Progress) -> list[Link]:
+        with self._store.snapshot():
+            notes, vectors, links = self._store.notes.all(), self._store.notes.vectors(), self._store.notes.links()
+        vectors |= {note.id: vector for note, vector in new.items()}
+        return linker.link([*notes, *new], vectors, links, since, progress)
 
-    def _relink(self, linker: Linker) -> None:
-        self._store.notes.replace_links(self._links(linker, {}, silent))
+    def _save_links(self, linker: Linker, links: Sequence[Link]) -> None:
+        self._store.notes.replace_links(links)
         self._store.notes.add_comparisons(linker.fresh)
         self._store.mark_changed("notes")
 

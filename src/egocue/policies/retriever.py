@@ -19,9 +19,12 @@ class GraphRetriever:
 
     def __init__(self) -> None:
         self._lookout = Lookout()
+        self._walked: dict[tuple[str, Match], Candidate] = {}
+        """For one step. A cue that was said many times is matched as many times."""
 
     def retrieve(self, observation: Observation, context: Context) -> list[Candidate]:
         matches, candidates = self._lookout.matches(observation, context.memory.watched_cues, context), {}
+        self._walked = {}
         for note_id, match in sorted(matches.items(), key=lambda pair: pair[1].score):
             if found := self.candidate(note_id, match, context):
                 lingers = self._lookout.lingers(note_id, context.now)
@@ -29,8 +32,11 @@ class GraphRetriever:
         return list(candidates.values())
 
     def candidate(self, note_id: str, match: Match, context: Context) -> Candidate | None:
-        cue = _cue(note_id, match, context)
-        return walk_from(cue, match, context) if cue else None
+        if (cue := _cue(note_id, match, context)) is None:
+            return None
+        if (cue.id, match) not in self._walked:
+            self._walked[cue.id, match] = walk_from(cue, match, context)
+        return self._walked[cue.id, match]
 
 
 def _cue(note_id: str, match: Match, context: Context) -> Note | None:

@@ -39,7 +39,7 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
         return {"type": kind, **as_record(item, zone), "utc_offset": offset}
 
     for entry in store.entries.all():
-        record = timed("entry", entry) | {"interpreted": True}
+        record: Record = timed("entry", entry) | {"interpreted": True}
         if scene := store.sights.scene(entry.id):
             model, views = scene
             packed = base64.b64encode(pack_views(views)).decode()

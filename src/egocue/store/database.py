@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from egocue.store.migrations import MIGRATIONS
 
 APPLICATION_ID = int.from_bytes(b"egoc")
 WAIT_SECONDS = 60
+LOG_BYTES = 8 * 2**20
+"""The write-ahead log is cut back to this after a large write."""
+_ROWS_AT_ONCE = 128
 
 Row = tuple[Any, ...]
 
@@ -37,8 +41,10 @@ class Database:
                 raise
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        with self._explained():
+        try:
             return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(f"{self.path}: {error}") from error
 
     def value(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
@@ -48,15 +54,44 @@ class Database:
         with self.transaction():
             self._connection.executemany(sql, rows)
 
+    def insert_many(self, insert: str, rows: Iterable[Sequence[object]]) -> None:
+        """Many rows to a statement, since the text index writes out all that it holds after each."""
+        rows = iter(rows)
+        with self.transaction():
+            while batch := list(islice(rows, _ROWS_AT_ONCE)):
+                places = f"({', '.join('?' * len(batch[0]))})"
+                self.rows(f"{insert} VALUES {', '.join([places] * len(batch))}", *chain.from_iterable(batch))
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. One opened inside another joins it."""
+    def transaction(self, *, synced: bool = True) -> Iterator[None]:
+        """All or nothing. One opened inside another joins it.
+
+        Unless `synced`, it does not wait for the disk, and a power cut soon after may undo it. A crash does not.
+        """
         if self._connection.in_transaction:
             yield
             return
-        with self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+        self.rows(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        try:
+            with self._explained(), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield
+        finally:
+            self.rows("PRAGMA synchronous = FULL")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it agree with one another, whatever other processes write meanwhile."""
+        self.rows("SAVEPOINT snapshot")
+        try:
             yield
+        finally:
+            if self._connection.in_transaction:
+                self.rows("RELEASE snapshot")
+
+    def revision(self) -> tuple[int, int]:
+        """It differs after any write, by this process or another."""
+        return self._connection.total_changes, self.value("PRAGMA data_version")
 
     def close(self) -> None:
         self._connection.close()
@@ -64,7 +99,12 @@ class Database:
     def _migrate(self) -> None:
         outdated = self._version() < len(MIGRATIONS)
         self._use_wal()
-        for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
+        for pragma in (
+            "foreign_keys = ON",
+            "secure_delete = ON",
+            "synchronous = FULL",
+            f"journal_size_limit = {LOG_BYTES}",
+        ):
             self.rows(f"PRAGMA {pragma}")
         if outdated:
             with self.transaction():

@@ -29,13 +29,13 @@ class Entries:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add(self, entries: Sequence[Entry], vectors: Vectors, entities: Sequence[Iterable[str]]) -> None:
-        self._db.write_many(
-            "INSERT INTO entries (id, time, text, source, vector) VALUES (?, ?, ?, ?, ?)",
+    def add(self, entries: Sequence[Entry], vectors: Iterable[Vectors], entities: Sequence[Iterable[str]]) -> None:
+        self._db.insert_many(
+            "INSERT INTO entries (id, time, text, source, vector)",
             ((e.id, seconds(e.time), e.text, e.source, pack(v)) for e, v in zip(entries, vectors, strict=True)),
         )
-        self._db.write_many(
-            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
+        self._db.insert_many(
+            "INSERT OR IGNORE INTO mentions",
             ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),
         )
 
@@ -109,8 +109,13 @@ class Entries:
         return self._tally(entity, "mentions WHERE entity = ?1 AND", as_of) if entity else 0
 
     def phrase_count(self, phrase: str, as_of: datetime | None) -> int:
-        sql = "SELECT count(*) FROM entry_words JOIN entries ON key = entry_words.rowid WHERE entry_words MATCH ?"
-        return int(self._db.value(f"{sql} AND +time <= ?", _quoted(phrase), seconds(as_of)))
+        """All that have it, less those after `as_of`. Looking up times is the slow part, and few need it."""
+        sql = "SELECT count(*) FROM entry_words"
+        count = int(self._db.value(f"{sql} WHERE entry_words MATCH ?", _quoted(phrase)))
+        if count and (first := self._db.value("SELECT min(+key) FROM entries WHERE time > ?", seconds(as_of))):
+            later = "JOIN entries ON key = entry_words.rowid WHERE entry_words MATCH ? AND entry_words.rowid >= ?"
+            count -= self._db.value(f"{sql} {later} AND +time > ?", _quoted(phrase), first, seconds(as_of))
+        return count
 
     def entities_of(self, entry_id: str) -> list[str]:
         return [name for (name,) in self._db.rows("SELECT entity FROM mentions WHERE entry = ?", entry_id)]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from egocue.core.decisions import Hint, HintStatus
 from egocue.store.columns import moment, seconds
@@ -61,7 +62,9 @@ def _row(hint: Hint) -> Row:
     return (*said, json.dumps(hint.trace), hint.status, hint.action, hint.key, hint.is_question)
 
 
+@lru_cache(maxsize=1024)
 def _hint(row: Row) -> Hint:
+    """Cached, as the gate reads the last hour's hints again for every candidate."""
     hint_id, time, t, kind, text, cited, memory, trace, status, action, key, is_question = row
     evidence, trace = tuple(json.loads(cited)), tuple(json.loads(trace))
     return Hint(hint_id, moment(time), kind, text, evidence, memory, trace, t, status, action, key, bool(is_question))

@@ -23,7 +23,8 @@ class Store:
         self.sights = Sights(self._db)
         self.expiry = ExpiryQueue(self._db)
         self.hints = HintLog(self._db)
-        self.transaction = self._db.transaction
+        self.transaction, self.snapshot = self._db.transaction, self._db.snapshot
+        self.revision = self._db.revision
         self.close = self._db.close
 
     def meta(self, name: str) -> str | None:
