@@ -2,6 +2,7 @@
 
 import json
 import struct
+import time
 from fractions import Fraction
 
 import av
@@ -12,7 +13,15 @@ from egocue import Observation, Receipt, Tick
 from egocue.runtime.demo import pan
 
 KETTLE = "Scalded my hand today. The kettle lid falls off when I pour, so hold it down."
+CAT = "The cat scratches if I touch her belly, so stick to her head."
 DESCALE = "next time I'm at the coffee machine, remind me to descale it"
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def write_lines(path, rows):
@@ -70,9 +79,9 @@ def write_video(path, images, times=None, codec="libx264", pix_fmt="yuv420p", ra
         stream = output.add_stream(codec, rate, options=options)
         stream.height, stream.width = images[0].shape[:2]
         stream.pix_fmt, stream.codec_context.time_base = pix_fmt, Fraction(1, 1000)
-        for image, time in zip(images, times, strict=True):
+        for image, t in zip(images, times, strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")
-            frame.pts, frame.time_base = round(time * 1000), Fraction(1, 1000)
+            frame.pts, frame.time_base = round(t * 1000), Fraction(1, 1000)
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
     return path

@@ -9,10 +9,10 @@ from support import photograph
 from egocue.core.errors import ModelError
 from egocue.core.settings import ModelSettings
 from egocue.models.hub import fingerprint, model_folder
-from egocue.models.image_encoder import to_pixels
 from egocue.models.language import foreign_language
-from egocue.models.reader import NoteReader
+from egocue.models.pixels import to_pixels
 from egocue.models.spans import ranked_spans
+from egocue.models.suite import Models
 from egocue.models.thesaurus import thesaurus
 
 
@@ -24,7 +24,7 @@ def test_siglip_on_onnx_agrees_with_the_original(models):
     ids = AutoTokenizer.from_pretrained(folder)(["a sleepy kitten"], padding="max_length", max_length=64).input_ids
     with torch.no_grad():
         original = SiglipModel.from_pretrained(folder)(torch.tensor(ids), torch.from_numpy(to_pixels(image, 224)))
-    assert models.image_encoder.views(image)[0] @ original.image_embeds[0].numpy() > 0.999
+    assert models.tower("onnx-fp32")(to_pixels(image, 224))[0, 0] @ original.image_embeds[0].numpy() > 0.999
     assert models.image_encoder.looks(["A sleepy kitten"])["A sleepy kitten"] @ original.text_embeds[0].numpy() > 0.999
 
 
@@ -49,7 +49,7 @@ def test_wrong_folders_are_explained(tmp_path):
     with pytest.raises(ModelError, match=r"must hold config\.json"):
         model_folder(str(tmp_path))
     with pytest.raises(ModelError, match="adapters fit"):
-        NoteReader(model_folder(ModelSettings().text_encoder))
+        _ = Models(ModelSettings(reader=ModelSettings().text_encoder)).reader
 
 
 def test_a_missing_model_without_a_network_says_what_to_download(egocue, tmp_path):

@@ -33,7 +33,7 @@ def test_flawed_frames_give_no_event_and_no_caption(models, image, flaw):
         models.image_encoder, lambda frame: captioned.append(frame) or "A cup.", PerceptionSettings()
     )
     events = list(watcher.see(image, 0, NOW))
-    assert list(watcher.looks) == [flaw or "usable"]
+    assert list(watcher.sampler.looks) == [flaw or "usable"]
     assert (len(events), len(captioned)) == ((0, 0) if flaw else (2, 1))
 
 

@@ -4,7 +4,8 @@ from support import write_lines
 
 from egocue import Decision, Observation, Tick
 from egocue.core.progress import silent
-from egocue.runtime.drivers import Moment, drive, source_moments
+from egocue.runtime.drivers import Moment, drive
+from egocue.runtime.sources import source_moments
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
 

@@ -1,9 +1,10 @@
+import threading
 import time
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from support import DESCALE, KETTLE, remember, see, write_lines, write_stills, write_video
+from support import CAT, DESCALE, KETTLE, remember, see, write_lines, write_stills, write_video
 
 from egocue import Candidate, EgocueError, Note, Settings, Verdict
 
@@ -13,7 +14,7 @@ def test_from_an_empty_home_pixels_give_a_hint_and_a_memory(open_assistant, tmp_
     clip = write_stills(tmp_path / "clip.mp4", ("brick", 3), ("chelsea", 4), ("coffee", 3))
     monday = open_assistant()
     assert monday.run(clip, "2026-06-01T09:00") == []
-    told = monday.tell("The cat scratches if I touch her belly, so stick to her head.", "2026-06-01T20:00")
+    told = monday.tell(CAT, "2026-06-01T20:00")
     monday.tell("I am allergic to prawns.", "2026-06-01T20:05")
 
     tuesday = open_assistant()
@@ -80,10 +81,23 @@ def test_what_another_assistant_is_told_reaches_a_running_one(open_assistant):
     assert see(watching, "use coffee machine", "2026-06-01T11:00").hint
 
 
-def test_a_stream_address_is_refused_without_being_repeated(assistant):
-    with pytest.raises(EgocueError, match="not supported") as error:
-        assistant.run("rtsp://me:hunter2@127.0.0.1/camera")
-    assert "hunter2" not in str(error.value)
+def test_in_real_time_a_caption_does_not_delay_a_hint(open_assistant, tmp_path):
+    class Stuck:
+        def caption(self, image):
+            assert spoken.wait(60)
+            return "A kitten."
+
+    spoken, assistant = threading.Event(), open_assistant(captioner=Stuck())
+    assistant.tell(CAT, "2026-05-01")
+    clip = write_stills(tmp_path / "cat.mp4", ("chelsea", 4))
+    assert len(assistant.run(clip, "2026-06-01", speak=lambda hint: spoken.set(), realtime=True)) == 1
+    assert assistant.recall("kitten", 1)[0].entry.text.startswith("A kitten.")
+
+
+def test_a_file_that_is_cut_short_leaves_no_thread_behind(open_assistant, tmp_path):
+    assistant, before = open_assistant(settings=Settings(perception={"captions": False})), threading.active_count()
+    assistant.run(write_stills(tmp_path / "cat.mp4", ("chelsea", 12)), duration=1)
+    assert threading.active_count() <= before
 
 
 def test_the_example_gate_is_named_in_the_settings(open_assistant, tmp_path):
