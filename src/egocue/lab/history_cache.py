@@ -10,7 +10,6 @@ from egocue.core.progress import Progress
 from egocue.core.settings import Settings
 from egocue.core.text_files import read_text
 from egocue.lab.provenance import code_digest, zone_digest
-from egocue.models.hub import fingerprint, model_folder
 from egocue.models.onnx_cache import cache_folder
 from egocue.models.suite import Models
 from egocue.runtime.assistant import Assistant
@@ -24,7 +23,7 @@ def cached_home(history: Path, settings: Settings, models: Models, progress: Pro
         if not home.is_dir():
             with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
                 draft = Path(scratch) / "home"
-                with Assistant(draft, settings=settings, models=models, progress=progress) as assistant:
+                with Assistant(draft, settings=settings, models=models, progress=progress, strict=True) as assistant:
                     if text.strip():
                         assistant.ingest(history, for_video=False)
                 draft.rename(home)
@@ -38,6 +37,8 @@ def cached_home(history: Path, settings: Settings, models: Models, progress: Pro
 def _key(history: str, settings: Settings) -> str:
     """Covers all that decides what an ingest stores."""
     code = code_digest("core", "store", "models", "perception", "memory_graph")
-    encoder = fingerprint(model_folder(settings.models.text_encoder))
+    encoder = Models(settings.models).export("text_encoder").fingerprint
     reading = f"{zone_digest(settings.zone)} {settings.intents.model_dump_json()}"
+    if settings.asks_endpoint_for("cues"):
+        reading += f" {settings.endpoint.address} {settings.endpoint.model} {settings.endpoint.prompt_chars}"
     return hashlib.sha256(f"{code} {encoder} {reading} {history}".encode()).hexdigest()[:24]

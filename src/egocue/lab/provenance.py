@@ -7,11 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from egocue.core.memories import short_id
+from egocue.core.settings import ModelSettings, Settings
 from egocue.core.text_files import Record
 from egocue.datasets.cases import CaseFolder
 from egocue.lab.player import Setup
 from egocue.lab.systems.catalogue import CAPTION_PROMPT, system_named
 from egocue.models.hub import fingerprint, model_folder
+from egocue.models.suite import Models
+from egocue.runtime.remote import remote_prompts
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -47,16 +50,28 @@ def describe(folder: CaseFolder, setup: Setup) -> Record:
         "system": setup.system,
         "mode": setup.mode,
         "input": "narrations" if not filmed else "pixels" if filmed == len(folder.cases) else "pixels and narrations",
-        "settings": settings.model_dump(mode="json")
-        | {"endpoint": {"url": settings.endpoint.address, "model": settings.endpoint.model}},
+        "settings": settings.model_dump(mode="json") | {"endpoint": _endpoint(settings)},
         "zone": zone_digest(settings.zone),
-        "models": {part: _revision(getattr(settings.models, part)) for part in parts},
-        "prompts": system.prompts | (CAPTION_PROMPT if filmed else {}),
+        "models": {part: _revision(settings.models, part) for part in parts},
+        "backend": Models(settings.models).backend if filmed else None,
+        "prompts": system.prompts | (CAPTION_PROMPT if filmed else {}) | remote_prompts(settings),
         "cases": {"hash": short_id("c", each, folder.labels() if system.is_oracle else ""), "each": each},
     }
 
 
-def _revision(name: str) -> Record:
+def _endpoint(settings: Settings) -> Record:
+    """Timeouts are left out: they change no prediction, and a run that one has stopped must resume with a longer."""
+    endpoint = settings.endpoint
+    record: Record = {"url": endpoint.address, "model": endpoint.model}
+    if settings.models.profile == "endpoint":
+        record |= {"uses": sorted(set(endpoint.uses)), "prompt_chars": endpoint.prompt_chars}
+    return record
+
+
+def _revision(settings: ModelSettings, part: str) -> Record:
+    name = getattr(settings, part)
+    if settings.folder and part != "language_model":
+        return {"name": settings.folder, "revision": None, "weights": Models(settings).export(part).fingerprint}
     folder = model_folder(name)
     commit = folder.name if folder.parent.name == "snapshots" else None
     return {"name": name, "revision": commit, "weights": fingerprint(folder)}

@@ -1,7 +1,7 @@
 """Compiles entries into notes and statements when they are written, so that watching only has to match."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import NamedTuple, cast
 
@@ -10,12 +10,14 @@ import numpy as np
 from egocue.core.intents import Statement
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, Entry, Note, NoteKind, Schedule, Vectors
 from egocue.core.progress import Progress, in_batches
+from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.intents.statements import lacks_goal, matters, may_bear_on_requests, read_statement
 from egocue.memory_graph.passages import is_quoted, passages
 from egocue.memory_graph.triggers import choose_triggers
 from egocue.memory_graph.when.schedules import read_schedule
 from egocue.models.reader import Reading
 from egocue.models.suite import Models
+from egocue.models.thesaurus import stems
 
 FAINTEST = 0.1
 """A note this doubtful is still kept: "the new kettle came" means little until it is set beside the old one's fault."""
@@ -70,6 +72,10 @@ def compile_entries(
     statements = _statements(parts, readings, models, progress)
     noted = [matter for part in parts for matter in _besides_requests(part, statements.get(part, ()))]
     notes = [_note(part, readings[part.text], zone) for part in noted]
+    if models.cue_finder:
+        cues = [note.text for note in notes if is_cue(note)]
+        things = models.cue_finder.things(cues, progress, in_bulk=len(entries) > 1)
+        notes = [_also_set_off_by(things[note.text], note) if is_cue(note) else note for note in notes]
     kept = {note: vector for note, vector in zip(notes, encoded(noted), strict=True) if note.confidence >= FAINTEST}
     return Compiled(kept, [statement for found in statements.values() for statement in found])
 
@@ -143,6 +149,12 @@ def _note(part: _Part, reading: Reading, zone: tzinfo) -> Note:
         subject=best("subject", -np.inf if kind in ("dormant", "state") else 0.0),
         schedule=_schedule(entry, text, reading, zone) if warns else None,
     )
+
+
+def _also_set_off_by(things: Sequence[str], note: Note) -> Note:
+    known = set(map(stems, note.triggers))
+    new = {key: thing for thing in things if (key := stems(thing)) not in known}
+    return replace(note, triggers=(*note.triggers, *new.values()))
 
 
 def _schedule(entry: Entry, text: str, reading: Reading, zone: tzinfo) -> Schedule | None:

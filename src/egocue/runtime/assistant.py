@@ -43,6 +43,7 @@ from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
 from egocue.runtime.importing import read_history
 from egocue.runtime.live.session import Live
+from egocue.runtime.remote import Remote
 from egocue.runtime.stages import replacement
 from egocue.runtime.watching import Audience, Plan, Watch
 from egocue.store.store import Store
@@ -78,6 +79,7 @@ class Assistant:
     """Threads may share it, and take turns. A time is a datetime or a string; without an offset it is local.
 
     With `overlay`, it starts from the home as it is and keeps nothing.
+    With `overlay` or `strict`, a failure of the endpoint profile's server is an error, and nothing falls back.
     """
 
     def __init__(
@@ -95,22 +97,26 @@ class Assistant:
         controller: Controller | None = None,
         models: Models | None = None,
         overlay: bool = False,
+        strict: bool = False,
     ) -> None:
         self.home = Path(home).expanduser() if home else default_home()
         self.settings = settings or Settings.of_home(self.home)
         self.zone = self.settings.zone
         named = self.settings.stages
+        self._remote = Remote(self.settings, strict=strict or overlay)
         self._decider = Decider(
             replacement("retriever", retriever, named.retriever) or GraphRetriever(),
             controller or Controller(),
-            replacement("filter", filter, named.filter) or RuleFilter(),
+            replacement("filter", filter, named.filter) or self._remote.filter(RuleFilter()),
             replacement("gate", gate, named.gate) or LogGate(),
             replacement("wording", wording, named.wording) or ClauseWording(),
         )
         self.actions = allowed_actions(self.settings) | dict(actions or {})
         """By name. They may be changed at any time: a reminder takes its pick when it fires."""
-        self._captioner = replacement("captioner", captioner, named.captioner)
+        remote_captioner = self._remote.captioner(lambda: self._models.captioner)
+        self._captioner = replacement("captioner", captioner, named.captioner) or remote_captioner
         self._models = copy.copy(models) if models else Models(self.settings.models)
+        self._models.cue_finder = self._remote.cue_finder
         self._progress, self._turn, self._lives = progress, threading.RLock(), WeakSet[Live]()
         self._store = Store(self.home, overlay=overlay)
         self.memory = Memory(self._store, self._models, self.settings, progress)
@@ -125,6 +131,7 @@ class Assistant:
         for live in list(self._lives):
             live.close()
         with self._turn:
+            self._remote.close()
             self._store.close()
 
     @_in_turn
