@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,6 +80,7 @@ def test_an_exported_folder_needs_no_torch_no_hub_and_no_cache(egocue, home, tmp
     program = f"""
 import sys
 sys.modules.update(dict.fromkeys(["torch", "transformers", "onnx", "huggingface_hub", "skimage", "decord"]))
+sys.modules.update(dict.fromkeys(["ijson", "jinja2", "psutil", "scipy"]))
 from egocue.cli import app
 for command in ["tell", {CAT!r}], ["run", {str(clip)!r}], ["recall", "where did I last see a teaspoon?", "-k", "9"]:
     app([*command, "--json"], standalone_mode=False)
@@ -95,6 +98,15 @@ for command in ["tell", {CAT!r}], ["run", {str(clip)!r}], ["recall", "where did 
     assert "another version of egocue" in egocue("recall", "cat", ok=False).stderr
     shutil.rmtree(tmp_path / "my modèls")
     assert "egocue models export" in egocue("recall", "cat", ok=False).stderr
+
+
+def test_the_edge_install_leaves_out_only_what_the_test_above_does_without():
+    root = Path(__file__).parents[2]
+    whole = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    edge = (root / "requirements-edge.txt").read_text().splitlines()[1:]
+    left_out = {line.partition(">")[0] for line in set(whole) ^ set(edge)}
+    for_export = {"torch", "transformers", "onnx", "huggingface-hub", "scikit-image"}
+    assert left_out == for_export | {"decord", "ijson", "jinja2", "psutil"}
 
 
 def test_an_export_overwrites_nothing_of_the_users(egocue, tmp_path):

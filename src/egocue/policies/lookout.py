@@ -40,7 +40,7 @@ class Lookout:
         if observation.views is None:
             return found
         # One frame is often wrong, so a sighting takes two in a row.
-        longest_gap = max(3.0, 2 / context.settings.perception.frames_per_second)
+        longest_gap = max(3.0, 2 * observation.interval, 2 / context.settings.perception.frames_per_second)
         if before is None or not 0 < (context.now - before.time).total_seconds() <= longest_gap:
             return {}
         return {

@@ -278,7 +278,13 @@ class Assistant:
         return self._store.hints.all()
 
     def export(self) -> Iterator[Record]:
-        return export_records(self._store, self.memory, self.zone)
+        records = export_records(self._store, self.memory, self.zone)
+        while True:
+            with self._turn:
+                record = next(records, None)
+            if record is None:
+                return
+            yield record
 
     @_in_turn
     def forget(self, *entry_ids: str) -> None:

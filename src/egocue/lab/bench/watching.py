@@ -68,6 +68,7 @@ def latency(materials: Materials) -> Iterator[Measure]:
     delays = sorted(next((hint - t for hint in said if 0 < hint - t < longest), math.inf) for t in times)
     yield Measure("trigger_to_hint.median", statistics.median(delays), "s")
     yield Measure("trigger_to_hint.p95", delays[math.ceil(0.95 * len(delays)) - 1], "s")
+    yield Measure("first_decision.live", run.notes.get("first_decision", math.inf) - run.began, "s")
     yield Measure("memory.live", run.peak_bytes / 1e9, "GB")
 
 

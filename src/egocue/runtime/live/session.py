@@ -121,6 +121,8 @@ class Live:
 
     def wait(self) -> None:
         """Until all that came so far has been decided on and delivered. Captions are not waited for."""
+        if _in_callback():
+            raise EgocueError("A callback cannot wait for itself; call wait() from your own thread.")
         for _ in ("decisions", "receipts"):
             with self._changed:
                 self._changed.wait_for(lambda: self._is_closing or not (self._has_work() or self._is_working))
@@ -139,7 +141,7 @@ class Live:
             self._is_closing = True
             self._changed.notify_all()
         atexit.unregister(self.close)
-        if not threading.current_thread().name.startswith("egocue-"):  # A callback cannot wait for itself.
+        if not _in_callback():
             self._thread.join()
 
     async def _hints(self) -> AsyncIterator[Hint]:
@@ -259,3 +261,7 @@ class Live:
             if self.timeline.t() < SETTING_SECONDS:
                 with suppress(EgocueError):
                     self._assistant.redate(*self._dated, by)
+
+
+def _in_callback() -> bool:
+    return threading.current_thread().name.startswith("egocue-")
