@@ -27,6 +27,9 @@ class Sampler:
         self._next_look = 0.0
         self._last_thumb: Image | None = None
 
+    def next_wanted(self) -> float:
+        return self._next_look
+
     def wants(self, t: float) -> bool:
         return t >= self._next_look - 1e-6
 

@@ -1,8 +1,9 @@
 """Video files as upright RGB frames, timed by their timestamps."""
 
 import logging
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
@@ -20,6 +21,7 @@ from av.video.reformatter import VideoReformatter
 from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.memories import Image
+from egocue.perception import skipping
 from egocue.perception.hdr import HDR_TRANSFERS, to_sdr
 from egocue.perception.pictures import check_size, shrunk_size, turned
 
@@ -94,11 +96,26 @@ class VideoFile:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._container.close()
 
-    def frames(self) -> Iterator[Frame]:
-        """Every frame that can be decoded, with `t` counted from the first one and never going back."""
+    def frames(self, next_wanted: Callable[[], float] | None = None) -> Iterator[Frame]:
+        """Every frame that can be decoded, with `t` counted from the first one and never going back.
+
+        Those before the second that `next_wanted` gives may be left out.
+        """
         usual = 1 / float(self._stream.guessed_rate) if self._stream.guessed_rate else _USUAL_INTERVAL
-        t, last_stamp, count = 0.0, None, 0
-        for decoded in self._decode():
+        t, count = 0.0, 0
+        last_stamp: float | None = None
+
+        def unwanted() -> tuple[float, float]:
+            return (
+                (math.nan, math.nan)
+                if last_stamp is None or not next_wanted
+                else (last_stamp, last_stamp - t + next_wanted())
+            )
+
+        packets, decoder = self._packets(), self._stream.codec_context
+        if next_wanted and decoder.codec.canonical_name in skipping.CODECS:
+            packets = skipping.needed(packets, decoder, unwanted)
+        for decoded in (frame for packet in packets for frame in self._frames_of(packet)):
             check_size(decoded.width, decoded.height, self._path)
             step = decoded.time - last_stamp if decoded.time is not None and last_stamp is not None else usual
             if count:
@@ -113,14 +130,14 @@ class VideoFile:
         if self._fault or max(t + usual, self._read_to) < self.duration - 1:
             log.warning("%s: the recording is damaged or cut off; used what could be decoded, to %.1f s", self._path, t)
 
-    def _decode(self) -> Iterator[VideoFrame]:
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         try:
             # Other tracks are read only for their timestamps: a file's length is that of its longest track.
             for packet in self._container.demux():
                 if packet.pts is not None and packet.stream.type in ("video", "audio"):
                     self._read_to = max(self._read_to, float((packet.pts + (packet.duration or 0)) * packet.time_base))
                 if packet.stream.index == self._stream.index:
-                    yield from self._frames_of(packet)
+                    yield packet
         except (av.FFmpegError, IndexError) as error:  # PyAV raises IndexError for a track that appears midway.
             self._fault = str(error)
 

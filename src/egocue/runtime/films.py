@@ -54,7 +54,7 @@ def _singly(
         yield from watcher.see(frame.image(), frame.t, start + timedelta(seconds=frame.t))
         yield from watcher.captions.finished()
 
-    for frame in video.frames():
+    for frame in video.frames(None if on_frame else watcher.sampler.next_wanted):
         if on_frame:
             on_frame(watcher.upright(frame.image()), frame.t)
         yield Moment(frame.t, partial(see, frame), frame.t) if watcher.sampler.wants(frame.t) else Moment(frame.t)
@@ -65,7 +65,7 @@ def _batched(video: VideoFile, watcher: SceneWatcher, start: datetime, size: int
         """Some looks, and the second up to which the video has been read."""
         looks: list[Look] = []
         t = handed_on = 0.0
-        for frame in video.frames():
+        for frame in video.frames(watcher.sampler.next_wanted):
             t = frame.t
             if watcher.sampler.wants(t) and (look := watcher.sampler.look(watcher.upright(frame.image()), t)):
                 looks.append(look)
