@@ -15,8 +15,8 @@ def open_session(path: Path, threads: int, device: str = "cpu") -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or available_cores()
     options.log_severity_level = 3
-    # Several models share a few cores; one that spins while idle slows the one at work.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Models and decoders share a few cores, and a thread that spins while it waits slows those at work.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers: list[Any] = ["CPUExecutionProvider"]
     if device.startswith("cuda") and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         providers.insert(0, ("CUDAExecutionProvider", {"device_id": int(device.partition(":")[2] or 0)}))
