@@ -2,13 +2,13 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 
 import av
 import numpy as np
 import pytest
+from running import Running
 from stream_servers import MjpegServer, RtspServer
 from support import CAT, photograph, read_lines, until, write_stills, write_video
 
@@ -18,34 +18,6 @@ def warned(assistant, home):
     assistant.tell(CAT, "2026-05-01")
     (home / "settings.toml").write_text("[perception]\ncaptions = false\n")
     return assistant
-
-
-class Running(subprocess.Popen):
-    def __init__(self, *arguments, **options):
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        super().__init__([sys.executable, "-m", "egocue", "run", *map(str, arguments)], **pipes)
-        self.out, self.err = [], []
-        self._readers = [
-            threading.Thread(target=lines.extend, args=(map(bytes.decode, stream or ()),))
-            for lines, stream in ((self.out, self.stdout), (self.err, self.stderr))
-        ]
-        for reader in self._readers:
-            reader.start()
-
-    def says(self, words):
-        until(lambda: any(words in line for line in self.err))
-
-    def stop(self, number):
-        self.send_signal(number)
-        self.wait(30)
-        for reader in self._readers:
-            reader.join()
-        assert "Traceback" not in "".join(self.err)
-        return self.returncode
-
-    def __exit__(self, *error):
-        self.kill()
-        super().__exit__(*error)
 
 
 @pytest.mark.parametrize(("serve", "number"), [(RtspServer, signal.SIGTERM), (MjpegServer, signal.SIGINT)])

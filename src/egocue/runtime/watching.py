@@ -4,7 +4,8 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -79,12 +80,13 @@ class Watch:
         self._voice: Voice | None = None
         self._renderer: Renderer | None = None
         self._fault: Exception | None = None
+        self._confirming = ThreadPoolExecutor(1, "egocue-confirming")
         self.hints: list[Hint] = []
         """Those delivered so far."""
 
     def run(self) -> None:
         plan = self._plan
-        with ExitStack() as stack:
+        with self._confirming, ExitStack() as stack:
             if plan.render:
                 from egocue.runtime.rendering import Renderer
 
@@ -110,6 +112,16 @@ class Watch:
         if (hint := decision.hint) and not hint.is_spoken and hint.status == "delivered":
             self.hints.append(hint)
         self._audience.on_decision(decision, t)
+        # Whisper may have misheard, and the wearer may have no screen to see that on.
+        if self._plan.aloud and decision.understood and not decision.hint:
+            confirmation = self._confirming.submit(self._confirm, decision.understood.summary)
+            if not self._plan.is_live:
+                confirmation.result()
+
+    def _confirm(self, summary: str) -> None:
+        assert self._voice
+        with suppress(EgocueError):  # The next hint will tell of a lost loudspeaker.
+            self._voice.say(summary)
 
     def _play(self, stack: ExitStack) -> None:
         assistant, plan = self._assistant, self._plan
