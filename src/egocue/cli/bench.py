@@ -18,6 +18,7 @@ def bench(
     only: Annotated[list[str] | None, typer.Option(metavar="GROUP", help=f"Repeatable: {_GROUPS}.")] = None,
     seconds: Annotated[float, typer.Option(min=2, max=3600, help="The length of the test video.")] = 120,
     hours: Annotated[float, typer.Option(min=0.01, max=168, help="The length of the day's video.")] = 8,
+    moving: Annotated[float, typer.Option(min=0.05, max=1, help="The share of the day that is not still.")] = 0.2,
     work: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep videos and stores here, to use again.")] = None,
     as_json: Json = False,
     settings: LabSettings = None,
@@ -32,7 +33,7 @@ def bench(
 
     chosen = Settings.load(settings) if settings else Settings()
     with tempfile.TemporaryDirectory() as scratch:
-        materials = Materials(work or Path(scratch), footage or [], history, seconds, hours, chosen, progress)
+        materials = Materials(work or Path(scratch), footage or [], history, seconds, hours, moving, chosen, progress)
         tell_user("Measuring; keep the machine idle. The usual groups take about a quarter of an hour on two cores.")
         if not footage:
             tell_user("No footage was given, so the video is made from photographs.")

@@ -37,7 +37,8 @@ def run(
     settings: SettingsFile = None,
 ) -> None:
     """Watch a file, a camera or a stream, and print each hint as it falls due."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, which a shell turns off for what it runs in the background.
+    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
     from egocue.cli.commentary import Commentary
     from egocue.runtime.watching import Audience, Plan, Watch
 
@@ -51,7 +52,8 @@ def run(
                 tell_user("Waiting for reminders to fall due. Ctrl-C stops.")
             has_finished = _until_stopped(watch)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
     tell_user(f"{'Finished' if has_finished else 'Stopped'}, with {count(len(watch.hints), 'hint')}.")
     # To stop is how a live run ends, but it leaves a file unfinished.
     if not (has_finished or plan.is_live or source is None):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from egocue.core.errors import InputError
@@ -34,6 +34,7 @@ class Materials:
     history: Path | None
     seconds: float
     hours: float
+    moving: float
     settings: Settings
     progress: Progress
 
@@ -72,11 +73,11 @@ class Materials:
 
     def long_video(self) -> Path:
         """Small and at a low rate, as only the sampled frames bear on memory."""
-        clip = self._made(
-            "loop.mp4",
-            lambda path: videos.write_video(path, videos.moving(self.footage, 2), 600, self.progress, shrink=3, rate=2),
-        )
-        return self._made(f"day-{self.hours:g}.mp4", lambda path: videos.write_looped(path, clip, self.hours * 3600))
+        frames, seconds = videos.with_rests(videos.moving(self.footage, 2), 2, self.moving), 600 / self.moving
+        write = partial(videos.write_video, frames=frames, seconds=seconds, progress=self.progress, shrink=3, rate=2)
+        clip = self._made(f"loop-{self.moving:g}.mp4", write)
+        name = f"day-{self.moving:g}-{self.hours:g}.mp4"
+        return self._made(name, lambda path: videos.write_looped(path, clip, self.hours * 3600))
 
     def ingest(self, years: int) -> Outcome:
         """Into a new home, which the other measures then start from."""

@@ -35,6 +35,13 @@ def moving(footage: Sequence[Path], rate: int = RATE) -> Iterator[Image]:
         yield from (pan(photograph, step / (5 * rate)) for step in range(5 * rate))
 
 
+def with_rests(frames: Iterator[Image], rate: int, share: float) -> Iterator[Image]:
+    """A minute of movement at a time, which takes this share of the whole."""
+    while True:
+        yield from (minute := list(itertools.islice(frames, 60 * rate)))
+        yield from itertools.repeat(minute[-1], round(len(minute) * (1 / share - 1)))
+
+
 def trigger_times(count: int) -> list[float]:
     """Out of step with the sampling."""
     rng = random.Random(0)

@@ -91,6 +91,7 @@ def day(materials: Materials) -> Iterator[Measure]:
     span = max(1, min(MINUTES_AVERAGED, len(sizes) // 3))
     early, late = statistics.mean(sizes[span : 2 * span] or sizes), statistics.mean(sizes[-span:])
     yield Measure("day.hours", materials.hours, "h")
+    yield Measure("day.moving", 100 * materials.moving, "%")
     yield Measure("day.scenes", run.notes["counts"].get("scenes", 0), "")
     yield Measure("day.memory", late, "GB")
     yield Measure("day.memory_growth", 100 * (late / early - 1), "%")
