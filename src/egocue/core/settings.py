@@ -79,7 +79,7 @@ class PerceptionSettings(_Section):
     live_frames_per_second: float = Field(default=1.5, gt=0, le=60)
     """A sighting takes two frames, and at one a second that could be over two seconds."""
     captions: bool = True
-    caption_seconds: float = Field(default=25.0, ge=0)
+    caption_seconds: float = Field(default=30.0, ge=0)
     rotate: Rotation = 0
     """Degrees clockwise that make a frame upright."""
     stall_seconds: float = Field(default=5.0, gt=0, le=600)

@@ -1,5 +1,7 @@
 """The back ends of the image encoder. Each turns a batch of frames into a unit vector for every region."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +11,7 @@ from egocue.core.errors import ModelError
 from egocue.core.memories import Vectors
 from egocue.models.hardware import Hardware
 from egocue.models.pixels import regions
-from egocue.models.sessions import open_session
+from egocue.models.sessions import available_cores, open_session
 
 
 class Tower(Protocol):
@@ -17,13 +19,18 @@ class Tower(Protocol):
 
 
 class OnnxTower:
-    """It takes frames one by one, as a CPU gains nothing from a batch."""
+    """One frame is shared among the cores. In a batch each core takes a frame, and none waits for another."""
 
     def __init__(self, export: Path, precision: str, hardware: Hardware) -> None:
-        self._session = open_session(export / f"image-{precision}.onnx", hardware.threads)
+        self._threads = hardware.threads or available_cores()
+        self._session = cache(partial(open_session, export / f"image-{precision}.onnx"))
 
     def __call__(self, pixels: Vectors) -> Vectors:
-        return np.stack([self._session.run(None, {"pixels": frame[None]})[0] for frame in pixels])
+        workers = self._threads if len(pixels) >= self._threads else 1
+        session = self._session(self._threads // workers)
+        with ThreadPoolExecutor(workers, "egocue-embedding") as pool:
+            each = pool.map if workers > 1 else map
+            return np.stack(list(each(lambda frame: session.run(None, {"pixels": frame[None]})[0], pixels)))
 
 
 class TorchTower:

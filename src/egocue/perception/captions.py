@@ -21,14 +21,15 @@ CLOSING_SECONDS = 10.0
 class Captions:
     """They are rationed to keep up with real time. A scene that gets none is still remembered."""
 
-    def __init__(self, caption: Callable[[Image], str] | None, least_seconds: float) -> None:
-        self._caption, self._least_seconds, self._next = caption, least_seconds, 0.0
+    def __init__(self, caption: Callable[[Image], str] | None, every: float) -> None:
+        self._caption, self._every, self._next = caption, every, 0.0
 
     def take(self, scene: Scene) -> list[Scene]:
         """The scene, if it is ready to be stored now."""
         if self._caption is None or scene.t < self._next:
             return [scene]
-        self._next = scene.t + self._least_seconds
+        # The wait for a new scene is made up for, but a long one earns no burst of captions.
+        self._next = max(self._next + self._every, scene.t + 0.75 * self._every)
         return self._begin(scene)
 
     def finished(self) -> list[Scene]:
@@ -47,8 +48,8 @@ class Captions:
 class BackgroundCaptions(Captions):
     """One scene is captioned at a time, and none queues behind it."""
 
-    def __init__(self, caption: Callable[[Image], str] | None, least_seconds: float) -> None:
-        super().__init__(caption, least_seconds)
+    def __init__(self, caption: Callable[[Image], str] | None, every: float) -> None:
+        super().__init__(caption, every)
         self._held: Scene | None = None
         self._work, self._done = SimpleQueue[Scene | None](), SimpleQueue[list[Scene]]()
         self._thread = threading.Thread(target=self._serve, name="egocue-captions", daemon=True)

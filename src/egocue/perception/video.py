@@ -27,6 +27,7 @@ from egocue.perception.pictures import check_size, shrunk_size, turned
 
 log = logging.getLogger(__name__)
 
+_FULL_HD = 1920 * 1088
 _USUAL_INTERVAL = 1 / 25
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg renders these as pictures of a terminal.
 
@@ -95,6 +96,11 @@ class VideoFile:
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._container.close()
+
+    def decode_on_one_thread(self) -> None:
+        """A seventh less work, where other threads keep the cores busy. Large frames would then hold those up."""
+        if self._stream.codec_context.width * self._stream.codec_context.height <= _FULL_HD:
+            self._stream.thread_type = "NONE"
 
     def frames(self, next_wanted: Callable[[], float] | None = None) -> Iterator[Frame]:
         """Every frame that can be decoded, with `t` counted from the first one and never going back.

@@ -25,6 +25,7 @@ from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.memory import Memory
 from egocue.models.captioner import Captioner
 from egocue.models.language import warn_if_foreign
+from egocue.models.sessions import available_cores
 from egocue.models.suite import Models
 from egocue.perception.scenes import SceneWatcher
 from egocue.policies.filter import RuleFilter
@@ -301,7 +302,10 @@ class Assistant:
 
     @property
     def frame_batch(self) -> int:
-        return self.settings.models.batch if self.settings.models.profile == "workstation" else 1
+        models = self.settings.models
+        return (
+            models.batch if models.profile == "workstation" else min(models.batch, models.threads or available_cores())
+        )
 
     @property
     def last_written(self) -> datetime:

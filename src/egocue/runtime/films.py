@@ -14,6 +14,7 @@ from typing import TypeVar
 from egocue.core.events import Event
 from egocue.core.memories import Image
 from egocue.core.progress import Progress
+from egocue.models.sessions import available_cores
 from egocue.perception.sampling import Look
 from egocue.perception.scenes import SceneWatcher
 from egocue.perception.video import Frame, VideoFile
@@ -74,15 +75,20 @@ def _batched(video: VideoFile, watcher: SceneWatcher, start: datetime, size: int
                 looks, handed_on = [], t
         yield looks, t
 
-    with closing(_read_ahead(stretches(), depth=2)) as ahead:
-        for looks, t in ahead:
-            for look, views in zip(looks, watcher.embed(looks), strict=True):
+    if available_cores() <= 2:
+        video.decode_on_one_thread()
+    with (
+        closing(_read_ahead(stretches(), depth=2)) as decoded,
+        closing(_read_ahead(((looks, watcher.embed(looks), t) for looks, t in decoded), depth=3)) as embedded,
+    ):
+        for looks, vectors, t in embedded:
+            for look, views in zip(looks, vectors, strict=True):
                 yield Moment(look.t, partial(watcher.events, look, views, start + timedelta(seconds=look.t)))
             yield Moment(t)
 
 
 def _read_ahead(items: Iterator[T], depth: int) -> Generator[T, None, None]:
-    """Makes the items on another thread, so that decoding fills the gaps that the models leave."""
+    """Makes the items on another thread, so that each stage fills the gaps that the others leave."""
     queue, unwanted = Queue[tuple[T] | Exception | None](depth), threading.Event()
 
     def produce() -> None:
@@ -95,7 +101,7 @@ def _read_ahead(items: Iterator[T], depth: int) -> Generator[T, None, None]:
         except Exception as error:
             queue.put(error)
 
-    thread = threading.Thread(target=produce, name="egocue-decoding", daemon=True)
+    thread = threading.Thread(target=produce, name="egocue-reading", daemon=True)
     thread.start()
     try:
         while (taken := queue.get()) is not None:
