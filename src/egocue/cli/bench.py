@@ -34,7 +34,7 @@ def bench(
     chosen = Settings.load(settings) if settings else Settings()
     with tempfile.TemporaryDirectory() as scratch:
         materials = Materials(work or Path(scratch), footage or [], history, seconds, hours, moving, chosen, progress)
-        tell_user("Measuring; keep the machine idle. The usual groups take about a quarter of an hour on two cores.")
+        tell_user("Measuring; keep the machine idle. The usual groups take about 15 minutes on two cores.")
         if not footage:
             tell_user("No footage was given, so the video is made from photographs.")
         for measure in measures(materials, only or []):

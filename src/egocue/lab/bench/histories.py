@@ -1,7 +1,6 @@
 """The histories that the bench ingests."""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -34,18 +33,10 @@ def made_up_year() -> list[Line]:
 
 
 def years_like(year: Sequence[Line], count: int) -> Iterator[Record]:
-    """The year, after others like it. No text is in two of them, since a text that repeats is read only once."""
+    """The year, after copies of it. A text that repeats is read only once, so a copy's texts end in its number.
+
+    Swapping the things in them would not do: it makes nonsense, which the screen passes far more often than routine.
+    """
     for back in reversed(range(count)):
         for time, text in year:
-            yield {"time": (time - back * YEAR).isoformat(), "text": _reworded(text, back) if back else text}
-
-
-def _reworded(text: str, turn: int) -> str:
-    """Each thing gives way to another of its kind."""
-    changed = text
-    for mention in thesaurus().mentions(text):
-        kind = thesaurus().kind_of(mention.thing)
-        if kind and len(others := sorted(thesaurus().members(kind))) > 10 and mention.thing in others:
-            other = others[(others.index(mention.thing) + turn) % len(others)]
-            changed = re.sub(rf"\b{re.escape(mention.words)}\b", other, changed, count=1)
-    return changed if changed != text else f"{text} {turn}"
+            yield {"time": (time - back * YEAR).isoformat(), "text": f"{text} {back}" if back else text}

@@ -28,7 +28,6 @@ def main(folder: Path, arguments: list[str]) -> None:
             counts["frames"] += 1
             if t >= 60 * len(memory):
                 memory.append((t, psutil.Process().memory_info().rss))
-                (folder / "seconds").write_text(f"{t:.0f}", encoding="utf-8")
         elif isinstance(event, Scene):
             counts.update(scenes=1, captions=bool(event.caption))
         return decision

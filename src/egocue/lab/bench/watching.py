@@ -12,6 +12,7 @@ from typing import IO
 import av
 import numpy as np
 
+from egocue.core.progress import Progress
 from egocue.lab.bench import videos
 from egocue.lab.bench.materials import Materials, Measure
 from egocue.lab.bench.plain import LANGUAGE_MODEL
@@ -37,7 +38,7 @@ def throughput(materials: Materials) -> Iterator[Measure]:
     yield Measure("throughput.floor", seconds / (time.perf_counter() - began), REAL_TIME)
     with materials.home() as home:
         before = _size(home)
-        run = materials.watch(video, home).finish(source_seconds=seconds)
+        run = materials.watch(video, home).finish()
         growth = _size(home) - before
     yield Measure("throughput.egocue", seconds / run.seconds, REAL_TIME)
     plain = _plain_seconds(materials, video)
@@ -49,14 +50,14 @@ def throughput(materials: Materials) -> Iterator[Measure]:
     yield Measure("store_growth", growth * 3600 / seconds / 1e6, "MB/h")
     yield Measure("memory", run.peak_bytes / 1e9, "GB")
     with materials.home() as home:
-        run = materials.watch(video, home, perception={"captions": False}).finish(source_seconds=seconds)
+        run = materials.watch(video, home, perception={"captions": False}).finish()
     yield Measure("memory.captions_off", run.peak_bytes / 1e9, "GB")
 
 
 def latency(materials: Materials) -> Iterator[Measure]:
     """From a trigger's first frame going into a pipe to the hint's coming out. The gate lets the hint be repeated."""
     times = videos.trigger_times(TRIGGERS)
-    camera = _Camera(materials.trigger_video(times))
+    camera = _Camera(materials.trigger_video(times), materials.progress)
     with materials.home() as home:
         with Assistant(home, settings=materials.settings) as assistant:
             cue = assistant.tell(DIARY[0][1], materials.year[-1][0]).id
@@ -73,7 +74,7 @@ def latency(materials: Materials) -> Iterator[Measure]:
 
 
 def still(materials: Materials) -> Iterator[Measure]:
-    camera = _Camera(materials.still_video(STILL_SECONDS))
+    camera = _Camera(materials.still_video(STILL_SECONDS), materials.progress)
     with materials.home() as home:
         run = materials.watch("-", home).finish(camera.play)
     first, last = np.interp([SETTLING_SECONDS, STILL_SECONDS], [t for t, _ in run.cpu], [cpu for _, cpu in run.cpu])
@@ -85,7 +86,7 @@ def day(materials: Materials) -> Iterator[Measure]:
     video = materials.long_video()
     with materials.home() as home:
         before = _size(home)
-        run = materials.watch(video, home).finish(source_seconds=materials.hours * 3600)
+        run = materials.watch(video, home).finish()
         growth = _size(home) - before
     sizes = [size / 1e9 for _, size in run.notes["memory"]]
     span = max(1, min(MINUTES_AVERAGED, len(sizes) // 3))
@@ -101,8 +102,8 @@ def day(materials: Materials) -> Iterator[Measure]:
 class _Camera:
     """Writes a video as MPEG-TS at its own pace."""
 
-    def __init__(self, video: Path) -> None:
-        self._video, self.began = video, 0.0
+    def __init__(self, video: Path, progress: Progress) -> None:
+        self._video, self._progress, self.began = video, progress, 0.0
 
     def play(self, pipe: IO[bytes]) -> None:
         with av.open(f"file:{self._video}") as source, av.open(pipe, "w", format="mpegts") as out:
@@ -112,6 +113,7 @@ class _Camera:
                 packet.stream = stream
                 out.mux(packet)
                 pipe.flush()
+                self._progress("Playing a video", number + 1, source.streams.video[0].frames)
 
 
 def _plain_seconds(materials: Materials, video: Path) -> float:
