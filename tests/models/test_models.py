@@ -78,6 +78,15 @@ finally:
     assert "attempts []" in result.stdout
 
 
+def test_onnx_runtime_keeps_no_telemetry(models, tmp_path):
+    # Its uploader is native code, which the audit hook above cannot see, but it first queues events in the home folder.
+    model = models.export("text_encoder").folder / "model.onnx"
+    script = "import sys; from egocue.models.sessions import open_session; open_session(sys.argv[1], 1)"
+    (user := tmp_path / "user").mkdir()
+    subprocess.run([sys.executable, "-c", script, model], env={"HOME": str(user)}, check=True)
+    assert list(user.iterdir()) == []
+
+
 def test_spans_keep_words_whole_and_do_not_overlap():
     text, offsets = "don't stop me", [(0, 0), (0, 3), (3, 4), (4, 5), (6, 10), (11, 13)]
     logits = np.zeros((6, 3), np.float32)
