@@ -2,15 +2,19 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from egocue.core.events import Observation
 from egocue.memory_graph.cues import Match, Watchlist
 from egocue.policies.protocols import Context
 
 SALIENT = 3.35
-"""The mean salience over two frames running that gives a score of 0.5."""
+"""The mean salience over a second's frames that gives a score of 0.5."""
+BREVITY_COST = 1.5
+"""Frames close together repeat each other's mistakes, so a sighting needs this much more for each second it lacks."""
 PLAUSIBLE = 2.5
 """The least salience that counts as a sighting, or bears out a caption."""
 JUST_SEEN = timedelta(seconds=5)
@@ -33,21 +37,13 @@ class Lookout:
         """Scored from 0 to 1, by note id."""
         self._note_what_was_in_view(watched, context.now)
         found = _match(observation, watched)
-        before = self._recent[-1] if self._recent else None
         if observation.text and observation.views is not None:
             return found
         self._recent.append(_Glimpse(context.now, observation, found))
         if observation.views is None:
             return found
-        # One frame is often wrong, so a sighting takes two in a row.
         longest_gap = max(3.0, 2 * observation.interval, 2 / context.settings.perception.frames_per_second)
-        if before is None or not 0 < (context.now - before.time).total_seconds() <= longest_gap:
-            return {}
-        return {
-            key: Match(_sigmoid(match.score + earlier.score - 2 * SALIENT), match.seen, match.trigger)
-            for key, match in found.items()
-            if (earlier := before.matches.get(key))
-        }
+        return _sightings(list(reversed(self._recent)), longest_gap)
 
     def lingers(self, note_id: str, now: datetime) -> bool:
         """Whether a thing that is seen now has been in view since its note was made, or since `ignore`."""
@@ -70,6 +66,22 @@ class Lookout:
                     match = _match(glimpse.observation, watched).get(note.id)
                     if match and (glimpse.observation.text or match.score >= SALIENT):
                         self.ignore(note.id, note.time)
+
+
+def _sightings(newest_first: Sequence[_Glimpse], longest_gap: float) -> dict[str, Match]:
+    """One frame is often wrong, so a sighting takes two in a row or more. It scores as its best run within a second."""
+    latest, best = newest_first[0], dict[str, float]()
+    totals = {key: match.score for key, match in latest.matches.items()}
+    for gaps, (later, earlier) in enumerate(pairwise(newest_first), 1):
+        if not 0 < (later.time - earlier.time).total_seconds() <= longest_gap:
+            break
+        totals = {key: total + earlier.matches[key].score for key, total in totals.items() if key in earlier.matches}
+        lacking = 1 - max(gaps * latest.observation.interval, (latest.time - earlier.time).total_seconds())
+        for key, total in totals.items():
+            best[key] = max(best.get(key, -math.inf), total / (gaps + 1) - BREVITY_COST * max(0.0, lacking))
+        if lacking <= 0:
+            break
+    return {key: replace(latest.matches[key], score=_sigmoid(2 * (mean - SALIENT))) for key, mean in best.items()}
 
 
 def _match(observation: Observation, watched: Watchlist) -> dict[str, Match]:
