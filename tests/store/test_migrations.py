@@ -72,6 +72,18 @@ def test_format_2_opens_whole(home, open_assistant, tmp_path):
     assert see(assistant, "put on helmet").hint.text == "Remember to take the bike lights."
 
 
+def test_format_3_opens_whole_and_its_hints_take_feedback(home, open_assistant, tmp_path):
+    put_in(home, 3)
+    assistant, released = open_assistant(), read_lines((RELEASED / "format-3.jsonl").read_text())
+    assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
+    assert list(assistant.memory.meanings.hunches("open honey")) == ["m2#0"]
+    kettle, machine = assistant.log()
+    assistant.feedback(kettle.id, "wrong")
+    assert not see(assistant, "fill kettle").hint
+    assistant.feedback(machine.id, "wrong", at="2026-03-12 08:01")
+    assert see(assistant, "open coffee machine").hint.text == machine.text
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_what_an_earlier_format_saw_expires_only_by_a_chosen_limit(version, home, open_assistant, monkeypatch):
     def seen_after(text, megabytes):

@@ -9,6 +9,7 @@ from egocue.core.memories import Entry, Note
 HintKind = Literal["recall", "intent", "procedure"]
 HintStatus = Literal["proposed", "delivered", "failed"]
 Choice = Literal["act", "ask", "wait", "done", "cancel"]
+Reaction = Literal["useful", "wrong", "not-now", "never"]
 
 SPEAK = "speak"
 QUESTION = "question"
@@ -42,6 +43,17 @@ class Ruling:
 
 
 @dataclass(frozen=True, slots=True)
+class Sighting:
+    """One match of a memory with a scene."""
+
+    time: datetime
+    score: float
+    words: str = ""
+    """The narration or caption, if there was one."""
+    in_frame: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A cue that matches the scene, with what the graph walk found around it, or an intent that is due."""
 
@@ -58,6 +70,14 @@ class Candidate:
     """The share of the wearer's episodes that mention the thing seen."""
     in_view_since_said: bool = False
     occasion: Occasion | None = None
+    seen_at: datetime | None = None
+    """Set where the match may be that of an earlier step."""
+    sightings: tuple[Sighting, ...] = ()
+    """Those of the last minute, oldest first. The last is the one that it rests on."""
+    is_hunch: bool = False
+    """No trigger matched, but the note may be about the thing seen."""
+    perceived: tuple[float, ...] = ()
+    """A learnt gate's features, where they were recorded for a replay."""
 
     @property
     def kind(self) -> HintKind:
@@ -71,6 +91,23 @@ class Verdict:
     candidate: Candidate
     passed: bool
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """The match that a hint rested on, and what a learnt gate saw of it or would have, for feedback to refer to."""
+
+    seen: str
+    score: float
+    domain: str
+    version: int
+    features: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    reaction: Reaction
+    time: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +129,8 @@ class Hint:
     key: str = ""
     """A reminder's idempotency key."""
     is_question: bool = False
+    situation: Situation | None = None
+    feedback: Feedback | None = None
 
     @property
     def is_spoken(self) -> bool:

@@ -104,6 +104,8 @@ class RetentionSettings(_Section):
 
 
 class PolicySettings(_Section):
+    use: str | None = Field(default=None, min_length=1)
+    """A policy file, or "rules". By default it is the home's own policy, or else the one that ships."""
     min_score: float = Field(default=0.5, ge=0, le=1)
     occasion_hours: float = Field(default=4.0, ge=0, le=24 * 366)
     gap_seconds: float = Field(default=8.0, ge=0, le=24 * 3600)
@@ -182,6 +184,16 @@ class Settings(_Section):
 
     def asks_endpoint_for(self, use: EndpointUse) -> bool:
         return self.models.profile == "endpoint" and use in self.endpoint.uses
+
+    def with_policy(self, use: str | None) -> "Settings":
+        """None changes nothing."""
+        return self.model_copy(update={"policy": self.policy.model_copy(update={"use": use})}) if use else self
+
+    @property
+    def replaces_deciding(self) -> bool:
+        """Whether a stage that a learnt policy rests on is another than those it is trained with."""
+        stages = self.stages
+        return bool(stages.retriever or stages.filter or stages.gate) or self.asks_endpoint_for("verification")
 
     @property
     def zone(self) -> tzinfo:

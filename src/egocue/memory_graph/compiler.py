@@ -41,6 +41,7 @@ class _Part(NamedTuple):
 class Compiled:
     notes: dict[Note, Vectors]
     statements: list[Statement]
+    meanings: dict[str, dict[str, float]]
 
 
 def compile_entries(
@@ -61,7 +62,7 @@ def compile_entries(
         for number, text in enumerate(passages(entry.text, models.text_encoder.encode))
     ]
     if not parts:
-        return Compiled({}, [])
+        return Compiled({}, [], {})
     # In a passage of a long entry, idle sentences would hide the one that matters from the screen.
     parts = [
         part
@@ -77,7 +78,8 @@ def compile_entries(
         things = models.cue_finder.things(cues, progress, in_bulk=len(entries) > 1)
         notes = [_also_set_off_by(things[note.text], note) if is_cue(note) else note for note in notes]
     kept = {note: vector for note, vector in zip(notes, encoded(noted), strict=True) if note.confidence >= FAINTEST}
-    return Compiled(kept, [statement for found in statements.values() for statement in found])
+    meanings = {note.id: readings[note.text].things for note in kept if is_cue(note)}
+    return Compiled(kept, [statement for found in statements.values() for statement in found], meanings)
 
 
 def compile_given(entries: Sequence[Entry], models: Models, zone: tzinfo) -> list[Note]:

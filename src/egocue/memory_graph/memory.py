@@ -11,13 +11,14 @@ from egocue.core.progress import Progress
 from egocue.core.relative_days import day_meant
 from egocue.core.settings import Settings
 from egocue.memory_graph.consolidation import routine
-from egocue.memory_graph.cues import SightCues, Watchlist
+from egocue.memory_graph.cues import SightCues, Watchlist, is_cue
 from egocue.memory_graph.entities import main_thing
 from egocue.memory_graph.graph import MemoryGraph
 from egocue.memory_graph.index import VectorIndex
 from egocue.memory_graph.intents.book import Book
 from egocue.memory_graph.intents.clerk import Clerk
 from egocue.memory_graph.intents.conditions import Reader
+from egocue.memory_graph.meanings import Meanings
 from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.search import Search
 from egocue.memory_graph.writer import Writer
@@ -38,6 +39,7 @@ class Memory:
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
         self._watched_cues: Watchlist | None = None
+        self._meanings: Meanings | None = None
         self._counted_at: object = None
         self._episodes, self._mentions = 0, dict[str, int]()
 
@@ -46,7 +48,8 @@ class Memory:
         """Derived from the store, and derived again whenever any process has changed the notes."""
         revision = self._store.meta("notes")
         if self._graph is None or revision != self._revision:
-            self._revision, self._graph, self._watched_cues = revision, MemoryGraph(self._store), None
+            self._revision, self._graph = revision, MemoryGraph(self._store)
+            self._watched_cues = self._meanings = None
         return self._graph
 
     @property
@@ -55,12 +58,21 @@ class Memory:
         self._watched_cues = self._watched_cues or self.watchlist(graph.watched())
         return self._watched_cues
 
+    @property
+    def meanings(self) -> Meanings:
+        notes, stored = list(self.graph.notes.values()), self._store.notes
+        if self._meanings is None:
+            self.writer.match_encoder()
+            self.writer.add_meanings(list(filter(is_cue, notes)))
+            self._meanings = Meanings(notes, stored.meanings(), stored.vectors())
+        return self._meanings
+
     def watchlist(self, notes: Iterable[Note]) -> Watchlist:
         return Watchlist(notes, self._sight_cues)
 
     def prepare(self, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
-        cues = self.watched_cues
+        cues, _ = self.watched_cues, self.meanings
         self.writer.prepare()
         if for_video:
             self.prepare_sight(cues)
@@ -118,14 +130,18 @@ class Memory:
     def commonness(self, thing: str, as_of: datetime | None) -> float:
         """The share of all episodes that mention a thing."""
         entries = self._store.entries
-        # The candidates of one step ask about the same few things.
-        if (moment := (as_of, self._store.revision())) != self._counted_at:
-            self._counted_at, self._episodes, self._mentions = moment, entries.count(as_of), {}
-        if self._episodes < MIN_HISTORY:
+        if not self.has_routine(as_of):
             return 0.0
         if thing not in self._mentions:
             self._mentions[thing] = entries.mention_count(thing, as_of) or entries.phrase_count(thing, as_of)
         return self._mentions[thing] / self._episodes
+
+    def has_routine(self, as_of: datetime | None) -> bool:
+        """Whether there are episodes enough to tell what is common."""
+        # The candidates of one step ask about the same few things.
+        if (moment := (as_of, self._store.revision())) != self._counted_at:
+            self._counted_at, self._episodes, self._mentions = moment, self._store.entries.count(as_of), {}
+        return self._episodes >= MIN_HISTORY
 
     def _sight_cues(self, notes: list[Note]) -> SightCues:
         self.writer.add_looks(notes)

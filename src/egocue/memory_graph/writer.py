@@ -103,6 +103,7 @@ class Writer:
                 store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
             if linker:
                 store.notes.add(list(notes), np.array(list(notes.values())))
+                store.notes.add_meanings(compiled.meanings)
                 is_current = store.meta("notes") == revision
                 self._save_links(linker, links if is_current else self._links(linker, {}, since, silent))
         return Written(list(notes), changes)
@@ -111,6 +112,13 @@ class Writer:
         """Learns what these cues look like, where that was not done when they were written."""
         if looks := self._missing_looks(triggers_of(notes), self._progress):
             self._store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
+
+    def add_meanings(self, notes: Sequence[Note]) -> None:
+        """Reads these cues again for the things that they may be about, where that was not kept."""
+        known = self._store.notes.meanings()
+        if unread := [note for note in notes if note.id not in known]:
+            readings = self._models.reader.read([note.text for note in unread], self._progress)
+            self._store.notes.add_meanings({n.id: reading.things for n, reading in zip(unread, readings, strict=True)})
 
     def redate(self, entry_ids: Sequence[str], hint_ids: Sequence[str], by: timedelta) -> None:
         """Moves seen entries and hints that a wrong clock has dated. Ids stay; those of anything else are ignored."""

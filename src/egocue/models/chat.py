@@ -1,7 +1,7 @@
 """Language models that answer a prompt. The default system uses none; the systems that it is compared with do."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -26,13 +26,15 @@ class Chat(Protocol):
 class LocalChat:
     """An instruction-tuned text model, on transformers."""
 
-    def __init__(self, folder: Path, hardware: Hardware) -> None:
+    def __init__(self, folder: Path, hardware: Hardware, adapt: Callable[[Any], None] = lambda model: None) -> None:
+        """`adapt` may change the model's weights."""
         dtype, self._lock = hardware.start_torch(), threading.Lock()
         import transformers
 
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+            adapt(model)
             self._model = model.to(hardware.device).eval()
             self._encode("")
         except Exception as error:  # Loading can fail in transformers, safetensors or torch.
@@ -48,7 +50,11 @@ class LocalChat:
             return Reply(self._tokenizer.decode(output, skip_special_tokens=True).strip(), given, len(output))
 
     def _encode(self, prompt: str) -> Any:
-        for token in self._tokenizer.all_special_tokens:
-            prompt = prompt.replace(token, " ")  # A wearer's words stay words.
-        message = [{"role": "user", "content": prompt}]
-        return self._tokenizer.apply_chat_template(message, add_generation_prompt=True, return_tensors="pt")
+        messages = as_messages(prompt, self._tokenizer)
+        return self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+
+
+def as_messages(prompt: str, tokenizer: Any) -> list[dict[str, str]]:
+    for token in tokenizer.all_special_tokens:
+        prompt = prompt.replace(token, " ")  # A wearer's words stay words.
+    return [{"role": "user", "content": prompt}]

@@ -7,7 +7,7 @@ from typing import Any
 from egocue.core.errors import ModelError
 
 
-def open_session(path: Path, threads: int, device: str = "cpu") -> Any:
+def open_session(model: Path | bytes, threads: int, device: str = "cpu") -> Any:
     """A CUDA device is used only where the GPU build of ONNX Runtime is installed."""
     import onnxruntime
 
@@ -21,9 +21,10 @@ def open_session(path: Path, threads: int, device: str = "cpu") -> Any:
     if device.startswith("cuda") and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         providers.insert(0, ("CUDAExecutionProvider", {"device_id": int(device.partition(":")[2] or 0)}))
     try:
-        return onnxruntime.InferenceSession(path, options, providers=providers)
+        return onnxruntime.InferenceSession(model, options, providers=providers)
     except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise ModelError(f"{path} is damaged; delete its folder to have it made again ({error})") from None
+        name = model if isinstance(model, Path) else "The model"
+        raise ModelError(f"{name} is damaged; delete its folder to have it made again ({error})") from None
 
 
 def available_cores() -> int:

@@ -1,19 +1,56 @@
-"""The default filter: three questions about one candidate."""
+"""The rules' filter: three questions about one candidate."""
+
+from dataclasses import dataclass
 
 from egocue.core.decisions import Candidate, Verdict
+from egocue.policies.feedback import WELCOME, is_welcome
 from egocue.policies.protocols import Context
 
-MIN_CONFIDENCE = 0.55
-EVER_PRESENT = 0.05
-"""The share of the wearer's episodes above which a thing is no sign of anything."""
-LOOSENESS_COST = 2.5
-"""The looser the match, the rarer the thing must be: ten times rarer for each 0.4 of score that it lacks."""
+
+@dataclass(frozen=True, slots=True)
+class Thresholds:
+    min_confidence: float = 0.55
+    ever_present: float = 0.05
+    """The share of the wearer's episodes above which a thing is no sign of anything."""
+    looseness_cost: float = 2.5
+    """The looser the match, the rarer the thing must be: at 2.5, ten times rarer for each 0.4 of score it lacks."""
 
 
 class RuleFilter:
+    _thresholds = Thresholds()
+
+    def __init__(self, thresholds: Thresholds = _thresholds) -> None:
+        self._thresholds = thresholds
+
     def judge(self, candidate: Candidate, context: Context) -> Verdict:
-        objection = _not_true(candidate, context) or _not_now(candidate, context) or _not_worth_it(candidate)
-        return Verdict(candidate, not objection, objection or "it applies now, is still true and is worth saying")
+        if objection := firm_objection(candidate, context):
+            return Verdict(candidate, False, objection)
+        if doubt := self.doubt(candidate, context.settings.policy.min_score):
+            welcome = is_welcome(candidate, context)
+            return Verdict(candidate, welcome, WELCOME if welcome else doubt)
+        return Verdict(candidate, True, "it applies now, is still true and is worth saying")
+
+    def doubt(self, candidate: Candidate, min_score: float) -> str | None:
+        """The objections that are a matter of degree."""
+        note, thresholds = candidate.note, self._thresholds
+        if candidate.score < min_score:
+            return f"the match is too weak ({candidate.score:.2f})"
+        if note.kind == "dormant" and not candidate.enabled_by:
+            return "it is about someone or somewhere else"
+        if note.confidence < thresholds.min_confidence and not candidate.enabled_by:
+            return f"it may be a harmless remark (confidence {note.confidence:.2f})"
+        if candidate.score == 1 or candidate.seen in map(str.lower, note.triggers):
+            most = 1.0 if candidate.kind == "intent" else thresholds.ever_present
+        else:
+            most = thresholds.ever_present * 10 ** (thresholds.looseness_cost * (candidate.score - 1))
+        if candidate.commonness > most:
+            return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
+        return None
+
+
+def firm_objection(candidate: Candidate, context: Context) -> str | None:
+    """One that no learnt gate may overrule."""
+    return _not_true(candidate, context) or _not_now(candidate, context)
 
 
 def _not_true(candidate: Candidate, context: Context) -> str | None:
@@ -28,24 +65,8 @@ def _not_true(candidate: Candidate, context: Context) -> str | None:
 
 def _not_now(candidate: Candidate, context: Context) -> str | None:
     note = candidate.note
-    if candidate.score < context.settings.policy.min_score:
-        return f"the match is too weak ({candidate.score:.2f})"
-    if note.kind == "dormant" and not candidate.enabled_by:
-        return "it is about someone or somewhere else"
     if note.schedule and not note.schedule.holds(context.local):
         return f'it holds only "{note.schedule.wording}"'
     if candidate.in_view_since_said:
         return f"{candidate.seen} has been in view ever since this was said"
-    return None
-
-
-def _not_worth_it(candidate: Candidate) -> str | None:
-    if candidate.note.confidence < MIN_CONFIDENCE and not candidate.enabled_by:
-        return f"it may be a harmless remark (confidence {candidate.note.confidence:.2f})"
-    if candidate.score == 1 or candidate.seen in map(str.lower, candidate.note.triggers):
-        most = 1.0 if candidate.kind == "intent" else EVER_PRESENT
-    else:
-        most = EVER_PRESENT * 10 ** (LOOSENESS_COST * (candidate.score - 1))
-    if candidate.commonness > most:
-        return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
     return None

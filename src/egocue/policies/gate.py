@@ -1,4 +1,4 @@
-"""The default gate: at most one hint, and none that the log shows to be a repeat or one too many."""
+"""The rules' gate: at most one hint, and none that the log shows to be a repeat or one too many."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -11,15 +11,16 @@ RECEIPT_WAIT = timedelta(seconds=30)
 RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (0, 30, 60, 120, 240))
 """After a reminder's first failed delivery, its second, and so on."""
 HOUR = timedelta(hours=1)
+OUTRANKED = "another hint goes first"
 
 
 class LogGate:
     def choose(self, candidates: Sequence[Candidate], context: Context) -> list[Verdict]:
         verdicts: list[Verdict] = []
         for candidate in ranked(candidates):
-            objection = _objection(candidate, context)
+            objection = log_objection(candidate, context)
             if not objection and any(verdict.passed for verdict in verdicts):
-                objection = "another hint goes first"
+                objection = OUTRANKED
             verdicts.append(Verdict(candidate, not objection, objection or "not yet said on this occasion"))
         return verdicts
 
@@ -29,7 +30,7 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda c: (c.kind == "intent", c.score * c.note.confidence), reverse=True)
 
 
-def _objection(candidate: Candidate, context: Context) -> str | None:
+def log_objection(candidate: Candidate, context: Context) -> str | None:
     policy, now, occasion = context.settings.policy, context.now, candidate.occasion
     own = [hint for hint in context.log.about(candidate.note.id) if not occasion or hint.key == occasion.key]
     own = [hint for hint in own if hint.is_question == bool(occasion and occasion.asks_leave)]

@@ -17,8 +17,9 @@ _BACKWARDS = {"supersedes": "superseded by", "repeats": "repeated by", "enables"
 class GraphRetriever:
     """Keeps the last few observations, so use one for each assistant."""
 
-    def __init__(self) -> None:
-        self._lookout = Lookout()
+    def __init__(self, *, hunches: bool = False) -> None:
+        """With `hunches`, a narration also brings up the cues that may be about its things, as weak matches."""
+        self._lookout, self._hunches = Lookout(), hunches
         self._walked: dict[tuple[str, Match], Candidate] = {}
         """For one step. A cue that was said many times is matched as many times."""
 
@@ -29,6 +30,10 @@ class GraphRetriever:
             if found := self.candidate(note_id, match, context):
                 lingers = self._lookout.lingers(note_id, context.now)
                 candidates[found.note.id] = replace(found, in_view_since_said=lingers)
+        if self._hunches and observation.text and observation.views is None:
+            for note_id, match in context.memory.meanings.hunches(observation.text).items():
+                if (cue := _original(note_id, context)) and cue.kind in CUE_KINDS and cue.id not in candidates:
+                    candidates[cue.id] = walk_from(cue, match, context)
         return list(candidates.values())
 
     def candidate(self, note_id: str, match: Match, context: Context) -> Candidate | None:
@@ -37,6 +42,12 @@ class GraphRetriever:
         if (cue.id, match) not in self._walked:
             self._walked[cue.id, match] = walk_from(cue, match, context)
         return self._walked[cue.id, match]
+
+
+def _original(note_id: str, context: Context) -> Note | None:
+    graph, now = context.memory.graph, context.now
+    note = graph.notes[note_id]
+    return next(iter(graph.linked(note, "repeats", now, forward=True)), note) if note.time <= now else None
 
 
 def _cue(note_id: str, match: Match, context: Context) -> Note | None:
@@ -67,7 +78,8 @@ def walk_from(cue: Note, match: Match, context: Context) -> Candidate:
     ending = next((notes[reached.node.id] for reached in by_way_of("supersedes")), None)
     own, *later = memory.evidence(cue, now)
     cited = list(dict.fromkeys([own, *([enabler.entry] if enabler else []), *later]))[: limits.HINT_EVIDENCE]
-    path = [f'{match.seen} matches the trigger "{match.trigger}" of the {cue.kind} [{cue.entry}]']
+    how = f'matches the trigger "{match.trigger}" of' if match.trigger else "may be what is meant by"
+    path = [f"{match.seen} {how} the {cue.kind} [{cue.entry}]"]
     for reached in around:
         origin = notes[reached.path[-2].node.id] if len(reached.path) > 1 else cue
         hop = reached.path[-1]
@@ -82,4 +94,5 @@ def walk_from(cue: Note, match: Match, context: Context) -> Candidate:
         superseded_by=ending,
         enabled_by=enabler,
         commonness=memory.commonness(match.seen, now),
+        is_hunch=not match.trigger,
     )

@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from egocue.core import limits
 from egocue.core.actions import Action
-from egocue.core.decisions import QUESTION, Answer, Decision, Hint, Ruling, Understanding
+from egocue.core.decisions import QUESTION, Answer, Decision, Hint, Reaction, Ruling, Understanding
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
@@ -33,6 +33,7 @@ from egocue.policies.gate import LogGate
 from egocue.policies.intents.controller import Controller
 from egocue.policies.intents.describing import as_intent
 from egocue.policies.intents.replies import rulings_on
+from egocue.policies.learnt.gate import LearntGate
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 from egocue.policies.questions.answering import answer
 from egocue.policies.questions.asking import is_question
@@ -44,8 +45,9 @@ from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
 from egocue.runtime.importing import read_history
 from egocue.runtime.live.session import Live
+from egocue.runtime.reacting import react
 from egocue.runtime.remote import Remote
-from egocue.runtime.stages import replacement
+from egocue.runtime.stages import learnt_policy, replacement
 from egocue.runtime.watching import Audience, Plan, Watch
 from egocue.store.store import Store
 
@@ -105,18 +107,23 @@ class Assistant:
         self.zone = self.settings.zone
         named = self.settings.stages
         self._remote = Remote(self.settings, strict=strict or overlay)
+        self._models = copy.copy(models) if models else Models(self.settings.models)
+        retriever = replacement("retriever", retriever, named.retriever)
+        filter, gate = replacement("filter", filter, named.filter), replacement("gate", gate, named.gate)
+        own = {"own_gate": gate is not None, "own_stage": retriever is not None or filter is not None}
+        self._policy = learnt_policy(self.settings, self.home, self._models, **own)
+        learnt = LearntGate(self._policy) if self._policy else None
         self._decider = Decider(
-            replacement("retriever", retriever, named.retriever) or GraphRetriever(),
+            retriever or GraphRetriever(hunches=learnt is not None),
             controller or Controller(),
-            replacement("filter", filter, named.filter) or self._remote.filter(RuleFilter()),
-            replacement("gate", gate, named.gate) or LogGate(),
+            filter or self._remote.filter(learnt or RuleFilter()),
+            gate or learnt or LogGate(),
             replacement("wording", wording, named.wording) or ClauseWording(),
         )
         self.actions = allowed_actions(self.settings) | dict(actions or {})
         """By name. They may be changed at any time: a reminder takes its pick when it fires."""
         remote_captioner = self._remote.captioner(lambda: self._models.captioner)
         self._captioner = replacement("captioner", captioner, named.captioner) or remote_captioner
-        self._models = copy.copy(models) if models else Models(self.settings.models)
         self._models.cue_finder = self._remote.cue_finder
         self._progress, self._turn, self._lives = progress, threading.RLock(), WeakSet[Live]()
         self._store = Store(self.home, overlay=overlay)
@@ -278,6 +285,12 @@ class Assistant:
     def log(self) -> list[Hint]:
         return self._store.hints.all()
 
+    @_in_turn
+    def feedback(self, hint_id: str, reaction: Reaction, at: Time | None = None) -> str:
+        """The wearer's reaction to a hint, which replaces any earlier one. Returns what will come of it."""
+        with self._store.transaction():
+            return react(hint_id, reaction, self._context(at))
+
     def export(self) -> Iterator[Record]:
         records = export_records(self._store, self.memory, self.zone)
         while True:
@@ -315,6 +328,7 @@ class Assistant:
     @_in_turn
     def prepare(self, start: Time, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
+        _ = self._policy and self._policy.domains
         self.memory.prepare(for_video=for_video)
         self._decider.controller.prepare(self._context(start), for_video=for_video)
 

@@ -9,8 +9,11 @@ from egocue.core.decisions import QUESTION, Answer, Candidate, Decision, Hint, R
 from egocue.core.events import Event, Observation
 from egocue.core.memories import short_id
 from egocue.core.text_files import clean_text
+from egocue.policies.feedback import dismissal
 from egocue.policies.intents.controller import Controller
+from egocue.policies.learnt.features import situation
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+from egocue.policies.sightings import Sightings
 from egocue.policies.waiting import Waiting
 
 NO_CUE, NOTHING_DUE, BUSY = "no cue matches what is in view", "nothing is due", "the wearer is busy"
@@ -25,6 +28,7 @@ class Decider:
     wording: Wording
     busy: bool = False
     _waiting: Waiting = field(default_factory=Waiting)
+    _sightings: Sightings = field(default_factory=Sightings)
 
     def decide(self, event: Event, context: Context, t: float) -> Decision:
         observation = event if isinstance(event, Observation) else None
@@ -75,7 +79,11 @@ class Decider:
         for source in (recalled, [] if self.busy else self._waiting.offer(context)):
             taken = {candidate.note.id for candidate in candidates}
             candidates += [candidate for candidate in source if candidate.note.id not in taken]
-        return [self.filter.judge(c, context) for c in sorted(candidates, key=lambda candidate: -candidate.score)]
+        # Feedback binds whatever the stages are, so it is not left to the filter.
+        return [
+            Verdict(c, False, dismissed) if (dismissed := dismissal(c, context)) else self.filter.judge(c, context)
+            for c in sorted(self._sightings.noted(candidates, context), key=lambda candidate: -candidate.score)
+        ]
 
     def _choose(self, candidates: Sequence[Candidate], context: Context) -> Sequence[Verdict]:
         if self.busy:
@@ -96,6 +104,7 @@ class Decider:
         memory = candidate.note.id
         hint_id = short_id("h", memory, context.now.timestamp(), len(context.log.about(memory)))
         hint = Hint(hint_id, context.now, candidate.kind, _spoken(words), evidence, memory, trace, t)
+        hint = replace(hint, situation=situation(candidate, context))
         if occasion:
             hint = replace(hint, action=occasion.action, key=occasion.key, is_question=occasion.asks_leave)
         context.log.add([hint])

@@ -47,7 +47,11 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
             if jpeg := store.sights.frame(entry.id):
                 record["scene"]["frame"] = base64.b64encode(jpeg).decode()
         yield record
-    yield from (timed("hint", hint) for hint in store.hints.all())
+    for hint in store.hints.all():
+        record = timed("hint", hint)
+        if hint.feedback:
+            record["feedback"]["time"] = hint.feedback.time.astimezone(zone).isoformat()
+        yield {name: value for name, value in record.items() if value is not None}
     for kind, stored in (("request", store.intents.requests()), ("revision", store.intents.revisions())):
         # Unlike times for reading, these keep their form: a clock without an offset follows the wearer's zone.
         yield from ({"type": kind, **INTENT_RECORDS[kind].dump_python(item, mode="json")} for item in stored)

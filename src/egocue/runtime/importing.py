@@ -59,7 +59,10 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
                 hint = _hint(record, time, place)
                 if (hint.kind, hint.status) == ("intent", "delivered") and "key" not in record:
                     history.intents.deliveries.append(Revision(hint.id, hint.memory, hint.time, "delivered"))
-                history.hints += [] if store.hints.get(hint.id) else [hint]
+                if (stored := store.hints.get(hint.id)) is None:
+                    history.hints.append(hint)
+                elif hint.feedback and not (stored.feedback and stored.feedback.time >= hint.feedback.time):
+                    history.hints.append(replace(stored, feedback=hint.feedback))
                 continue
             entry = _entry(record, time, place)
             unnamed_twin = _id(record, place) is None and (
@@ -138,6 +141,10 @@ def _hint(record: Record, time: datetime, place: str) -> Hint:
         hint = _HINT.validate_python(record | {"time": time})
     except ValidationError as error:
         raise InputError(f"{place}: not a valid hint ({first_fault(error)})") from None
+    if hint.feedback and not hint.feedback.time.tzinfo:
+        raise InputError(f"{place}: not a valid hint (feedback.time: the offset is missing)")
+    if hint.situation and not all(abs(value) <= 1 for value in (hint.situation.score, *hint.situation.features)):
+        raise InputError(f"{place}: not a valid hint (situation: its numbers must lie between -1 and 1)")
     trace = tuple(clean_text(step, place, 2 * limits.ENTRY_CHARS) for step in hint.trace)
     return replace(hint, text=clean_text(hint.text, place, limits.HINT_CHARS), trace=trace)
 

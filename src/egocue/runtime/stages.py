@@ -1,13 +1,29 @@
 """Picks each stage: the object passed in, the class that the settings name, or the default."""
 
 import pkgutil
+from pathlib import Path
 from typing import Any, TypeVar
 
 from egocue.core.errors import InputError
+from egocue.core.settings import Settings
+from egocue.models.suite import Models
+from egocue.policies.learnt.policy import PolicyFile, policy_path
 
 T = TypeVar("T")
 
 _METHODS = {"retriever": "retrieve", "filter": "judge", "gate": "choose", "wording": "word", "captioner": "caption"}
+
+
+def learnt_policy(
+    settings: Settings, home: Path, models: Models, *, own_gate: bool, own_stage: bool
+) -> PolicyFile | None:
+    """None for the rules. Unless a policy is named, they go with any stage that no policy was trained beside."""
+    named = settings.policy.use
+    if not named and (own_gate or own_stage or settings.replaces_deciding):
+        return None
+    if (path := policy_path(named, home)) and own_gate:
+        raise InputError(f"The policy {named} is a gate, and so is the stage that was given; choose one of the two.")
+    return PolicyFile(path, models) if path else None
 
 
 def replacement(stage: str, given: T | None, named: str | None) -> T | None:

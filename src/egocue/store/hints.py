@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from egocue.core.decisions import Hint, HintStatus
+from egocue.core.decisions import Feedback, Hint, HintStatus, Situation
 from egocue.store.columns import moment, seconds
 from egocue.store.database import Database, Row
 
@@ -29,10 +30,17 @@ class HintLog:
     def between(self, start: datetime, end: datetime) -> list[Hint]:
         return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
+    def with_feedback(self, memory: str) -> list[Hint]:
+        """Those of this note that the wearer has reacted to, in the order of the reactions."""
+        sql = "SELECT * FROM hints WHERE memory = ? AND reaction IS NOT NULL ORDER BY reacted, rowid"
+        return list(map(_hint, self._db.rows(sql, memory)))
+
     def add(self, hints: Sequence[Hint]) -> None:
-        self._db.write_many(
-            "INSERT OR REPLACE INTO hints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, hints)
-        )
+        self._db.write_many(f"INSERT OR REPLACE INTO hints VALUES ({', '.join('?' * 15)})", map(_row, hints))
+
+    def set_feedback(self, hint_id: str, feedback: Feedback) -> None:
+        sql = "UPDATE hints SET reaction = ?, reacted = ? WHERE id = ?"
+        self._db.rows(sql, feedback.reaction, seconds(feedback.time), hint_id)
 
     def set_status(self, hint_id: str, status: HintStatus) -> None:
         """A delivery is final."""
@@ -59,12 +67,17 @@ class HintLog:
 
 def _row(hint: Hint) -> Row:
     said = (hint.id, seconds(hint.time), hint.t, hint.kind, hint.text, json.dumps(hint.evidence), hint.memory)
-    return (*said, json.dumps(hint.trace), hint.status, hint.action, hint.key, hint.is_question)
+    delivery = (hint.status, hint.action, hint.key, hint.is_question)
+    situation = json.dumps(asdict(hint.situation)) if hint.situation else None
+    feedback = (hint.feedback.reaction, seconds(hint.feedback.time)) if hint.feedback else (None, None)
+    return (*said, json.dumps(hint.trace), *delivery, situation, *feedback)
 
 
 @lru_cache(maxsize=1024)
 def _hint(row: Row) -> Hint:
     """Cached, as the gate reads the last hour's hints again for every candidate."""
-    hint_id, time, t, kind, text, cited, memory, trace, status, action, key, is_question = row
-    evidence, trace = tuple(json.loads(cited)), tuple(json.loads(trace))
-    return Hint(hint_id, moment(time), kind, text, evidence, memory, trace, t, status, action, key, bool(is_question))
+    hint_id, time, t, kind, text, cited, memory, trace, status, action, key, is_question, seen, reaction, reacted = row
+    said = (hint_id, moment(time), kind, text, tuple(json.loads(cited)), memory, tuple(json.loads(trace)), t)
+    situation = Situation(**(fields := json.loads(seen)) | {"features": tuple(fields["features"])}) if seen else None
+    feedback = Feedback(reaction, moment(reacted)) if reaction else None
+    return Hint(*said, status, action, key, bool(is_question), situation, feedback)

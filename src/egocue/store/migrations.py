@@ -218,4 +218,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX comparisons_by_second ON comparisons (second)",
         "CREATE INDEX links_by_target ON links (target)",
     ),
+    (
+        "ALTER TABLE hints ADD COLUMN situation TEXT",  # JSON
+        "ALTER TABLE hints ADD COLUMN reaction TEXT",
+        "ALTER TABLE hints ADD COLUMN reacted REAL",
+        "CREATE INDEX hints_with_feedback ON hints (memory) WHERE reaction IS NOT NULL",
+        """CREATE TABLE meanings (
+            note TEXT PRIMARY KEY REFERENCES notes (id) ON DELETE CASCADE,
+            things TEXT NOT NULL  -- JSON: the reader's probability that the note is about each
+        ) WITHOUT ROWID""",
+    ),
 )

@@ -32,6 +32,16 @@ class Notes:
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE notes SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
 
+    def meanings(self) -> dict[str, dict[str, float]]:
+        """By note, the things that it may be about. A note from before format 4 has none until it is read again."""
+        return {note: json.loads(things) for note, things in self._db.rows("SELECT * FROM meanings")}
+
+    def add_meanings(self, meanings: Mapping[str, Mapping[str, float]]) -> None:
+        self._db.write_many(
+            "INSERT OR IGNORE INTO meanings SELECT id, ?2 FROM notes WHERE id = ?1",
+            ((note, json.dumps(things)) for note, things in meanings.items()),
+        )
+
     def links(self) -> list[Link]:
         rows = self._db.rows("SELECT * FROM links ORDER BY time, source, target")
         return [Link(source, target, relation, moment(time)) for source, target, relation, time in rows]

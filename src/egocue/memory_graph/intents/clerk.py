@@ -85,6 +85,13 @@ class Clerk:
         if not (state.outcome and self._book.standing(now).get(state.request.id, state).outcome):
             self._book.record([Revision(_new_id(), state.request.id, max(now, state.worded), "cancel")])
 
+    def snooze(self, state: IntentState, now: datetime, until: datetime) -> None:
+        self._book.record([Revision(_new_id(), state.request.id, now, "snooze", until=until, told=True)])
+
+    def reopen(self, state: IntentState, now: datetime) -> None:
+        """It waits for the same occasion as before."""
+        self._book.record([Revision(_new_id(), state.request.id, now, "move")])
+
     def interpreter(self) -> Interpreter:
         finder = Finder(self._models, self._phrases)
         return Interpreter(self._book, finder, self._reader, self._store.intents.loose_ends())

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from egocue.core import limits
@@ -209,7 +209,8 @@ class Controller:
             if sighting.lingers or match.score < context.settings.policy.min_score:
                 del self._sightings[request]
             cause = f'{match.seen} matches the trigger "{match.trigger}"'
-            yield self._candidate(state, match, cause, context, lingers=sighting.lingers)
+            candidate = self._candidate(state, match, cause, context)
+            yield replace(candidate, in_view_since_said=sighting.lingers, seen_at=sighting.time)
 
     def _candidate(
         self,
@@ -219,8 +220,6 @@ class Controller:
         context: Context,
         time: datetime | None = None,
         after: IntentState | None = None,
-        *,
-        lingers: bool = False,
     ) -> Candidate:
         memory, (own, *later) = context.memory, state.evidence
         cited = list(dict.fromkeys([own, *([after.request.entry] if after else []), *later[::-1]]))[
@@ -237,7 +236,6 @@ class Controller:
                 *(f"[{own}] is amended by [{key}]" for key in cited if key in later),
             ),
             commonness=memory.commonness(match.seen, context.now) if match.seen and match.score < 1 else 0.0,
-            in_view_since_said=lingers,
             occasion=Occasion(
                 state.id,
                 state.key,

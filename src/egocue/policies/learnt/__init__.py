@@ -1,0 +1,1 @@
+"""A gate that is trained: what it sees, how it decides, and its file."""
