@@ -17,6 +17,7 @@ from egocue.cli import (
     doctor,
     evaluate,
     export,
+    feedback,
     forget,
     ingest,
     intents,
@@ -27,6 +28,7 @@ from egocue.cli import (
     run,
     study,
     tell,
+    train,
     why,
 )
 from egocue.cli.terminal import progress, show_logs, tell_user
@@ -52,6 +54,7 @@ app.add_typer(intents.app, name="intents")
 app.command(context_settings=_FREE_TEXT)(report.report)
 app.command()(log.log)
 app.command()(why.why)
+app.command()(feedback.feedback)
 app.command()(export.export)
 app.command()(forget.forget)
 app.command()(doctor.doctor)
@@ -60,6 +63,7 @@ app.add_typer(cases.app, name="cases")
 app.command("eval")(evaluate.evaluate)
 app.command()(study.study)
 app.command()(compare.compare)
+app.add_typer(train.app, name="train")
 app.command()(bench.bench)
 
 

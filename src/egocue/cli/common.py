@@ -17,6 +17,10 @@ Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines.")]
 SettingsFile = Annotated[
     Path | None, typer.Option("--settings", metavar="FILE", help="Use this file, not the home's settings.toml.")
 ]
+Policy = Annotated[
+    str | None,
+    typer.Option("--policy", metavar="POLICY", help='A file from `egocue train`, or "rules" for the untrained gate.'),
+]
 
 
 def load_settings(settings_file: Path | None) -> "Settings":
@@ -25,10 +29,12 @@ def load_settings(settings_file: Path | None) -> "Settings":
     return Settings.load(settings_file) if settings_file else Settings.of_home(default_home())
 
 
-def open_assistant(settings_file: Path | None, perception: dict[str, object] | None = None) -> "Assistant":
+def open_assistant(
+    settings_file: Path | None, perception: dict[str, object] | None = None, policy: str | None = None
+) -> "Assistant":
     from egocue.runtime.assistant import Assistant
 
-    settings = load_settings(settings_file)
+    settings = load_settings(settings_file).with_policy(policy)
     changed = settings.model_copy(update={"perception": settings.perception.model_copy(update=perception)})
     return Assistant(settings=changed, progress=progress)
 

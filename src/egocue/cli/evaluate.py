@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from egocue.cli import lab_options as options
-from egocue.cli.common import Json
+from egocue.cli.common import Json, Policy
 from egocue.cli.lab_options import figure
 from egocue.cli.terminal import count, progress, show, show_record, show_table
 
@@ -22,6 +22,7 @@ def evaluate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the predictions and the report go.")],
     mode: options.Mode = "stepwise",
     system: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {_SYSTEMS}.")] = "default",
+    policy: Policy = None,
     only: options.Only = None,
     sample: options.Sample = None,
     seed: options.Seed = 0,
@@ -41,7 +42,7 @@ def evaluate(
     from egocue.lab.player import Setup
 
     folder = CaseFolder(cases, only or (), sample, seed)
-    setup = Setup(system, mode, options.lab_settings(settings, endpoint, model))
+    setup = Setup(system, mode, options.lab_settings(settings, endpoint, model).with_policy(policy))
     run = evaluation.evaluate(folder, out, setup, progress, workers=evaluation.Workers(jobs, ray), restart=restart)
     predictions = out / run_folder.PREDICTIONS
     if as_json:

@@ -7,10 +7,12 @@ def log(as_json: Json = False, settings: SettingsFile = None) -> None:
     with open_assistant(settings) as assistant:
         hints = assistant.log()
     for hint in hints:
+        reaction = hint.feedback and hint.feedback.reaction
         if as_json:
-            show_record(hint_record(hint, assistant.zone) | {"status": hint.status})
+            show_record(hint_record(hint, assistant.zone) | {"status": hint.status, "feedback": reaction})
         else:
             undelivered = "" if hint.status == "delivered" else "; not delivered"
-            show(f"{clock(hint.time, assistant.zone)}  {hint.text}  [{hint.id}{undelivered}]")
+            reacted = f"; {reaction}" if reaction else ""
+            show(f"{clock(hint.time, assistant.zone)}  {hint.text}  [{hint.id}{undelivered}{reacted}]")
     if not hints:
         tell_user("No hints yet.")

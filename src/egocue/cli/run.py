@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from egocue.cli.common import Json, SettingsFile, open_assistant, time_option
+from egocue.cli.common import Json, Policy, SettingsFile, open_assistant, time_option
 from egocue.cli.terminal import count, progress, tell_user
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def run(
     microphone: Annotated[bool, typer.Option("--microphone", help="Take requests from a microphone.")] = False,
     speak: Annotated[bool, typer.Option("--speak", help="Say hints aloud.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Also say what was held back, and why.")] = False,
+    policy: Policy = None,
     as_json: Json = False,
     settings: SettingsFile = None,
 ) -> None:
@@ -43,7 +44,7 @@ def run(
     from egocue.runtime.watching import Audience, Plan, Watch
 
     try:
-        with open_assistant(settings, {"rotate": int(rotate)} if rotate else {}) as assistant:
+        with open_assistant(settings, {"rotate": int(rotate)} if rotate else {}, policy) as assistant:
             began = time_option(start, "--start", assistant.zone)
             plan = Plan(source, began, duration, realtime, render, listen, microphone, speak)
             told = Commentary(assistant.zone, as_json=as_json, explain=explain)

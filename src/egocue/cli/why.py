@@ -20,12 +20,15 @@ def why(
         if hint is None:
             raise InputError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
         entries = [entry for key in hint.evidence if (entry := assistant.memory.entry(key))]
+    reaction = hint.feedback and hint.feedback.reaction
     if as_json:
         cited = [as_record(entry, zone) for entry in entries]
-        show_record(hint_record(hint, zone) | {"status": hint.status, "trace": hint.trace, "entries": cited})
+        outcome = {"status": hint.status, "feedback": reaction}
+        show_record(hint_record(hint, zone) | outcome | {"trace": hint.trace, "entries": cited})
         return
     show(f"{clock(hint.time, zone)}  {hint.text}")
     evidence = [f"Evidence: [{entry.id}] {clock(entry.time, zone)}  {entry.text}" for entry in entries]
-    for line in (*hint.trace[:1], *evidence, *hint.trace[1:], f"Outcome: {hint.status}"):
+    ending = [f"Outcome: {hint.status}", *([f"Feedback: {reaction}"] if reaction else [])]
+    for line in (*hint.trace[:1], *evidence, *hint.trace[1:], *ending):
         stage, _, detail = line.partition(": ")
         show(f"  {stage:<9} {detail}")

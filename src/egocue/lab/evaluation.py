@@ -2,10 +2,11 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -21,10 +22,14 @@ from egocue.lab.player import Job, Player, Setup
 from egocue.lab.provenance import describe
 from egocue.lab.results import Result
 from egocue.lab.scoring import Report, score
+from egocue.lab.systems.adapter import Adapter
 from egocue.lab.systems.catalogue import system_named
 from egocue.models.suite import Models
+from egocue.policies.learnt.policy import load_policy
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +59,8 @@ def evaluate(
     models: Models | None = None,
 ) -> Evaluation:
     labels, models = folder.labels(), models or Models(setup.settings.models)
-    given = _labels_for(setup, folder, labels)
+    given, setup = _labels_for(setup, folder, labels), _with_policy_checked(setup, models)
+    models = models if models.settings == setup.settings.models else Models(setup.settings.models)
     if setup.mode == "streaming" and (workers.jobs or 1) > 1 and not workers.ray:
         log.warning("Cases that run at once slow each other, and in streaming that counts against them.")
     out.mkdir(parents=True, exist_ok=True)
@@ -67,9 +73,10 @@ def evaluate(
         results = run.begin(described, restart=restart)
         if results:
             log.info("Resuming: %s of %s cases are done already.", len(results), len(folder.cases))
-        jobs = _jobs(folder, [case for case in folder.cases if case.id not in results], given, setup, models, progress)
+        left = [case for case in folder.cases if case.id not in results]
+        jobs = jobs_for(folder, left, given, setup, models, progress)
         progress("Cases", len(results), len(folder.cases))
-        for result in _play(jobs, setup, models, workers):
+        for _, result in play_all(jobs, setup, models, workers, Player.play):
             run.add(result)
             results[result.case] = result
             progress("Cases", len(results), len(folder.cases))
@@ -82,6 +89,18 @@ def evaluate(
     return Evaluation(sum(len(result.predictions) for result in ordered), record["input"], record["tokens"], report)
 
 
+def _with_policy_checked(setup: Setup, models: Models) -> Setup:
+    """A language model's policy also names the model, which then words the hints too."""
+    if setup.policy is None:
+        return setup
+    if setup.has_learnt_gate:
+        load_policy(setup.policy, models)
+        return setup
+    if setup.settings.endpoint.url:
+        raise InputError(f"{setup.policy}: a policy adapts a local language model, and cannot be used with an endpoint")
+    return replace(setup, settings=Adapter.load(setup.policy).fitted(setup.settings))
+
+
 def _labels_for(setup: Setup, folder: CaseFolder, labels: Sequence[Label] | None) -> dict[str, Label]:
     if not system_named(setup.system).is_oracle:
         return {}
@@ -91,7 +110,7 @@ def _labels_for(setup: Setup, folder: CaseFolder, labels: Sequence[Label] | None
     return given
 
 
-def _jobs(
+def jobs_for(
     folder: CaseFolder, cases: list[Case], given: dict[str, Label], setup: Setup, models: Models, progress: Progress
 ) -> list[Job]:
     settings = setup.settings
@@ -119,18 +138,22 @@ def _cited(folder: CaseFolder, labels: Sequence[Label], results: dict[str, Resul
     }
 
 
-def _play(jobs: list[Job], setup: Setup, models: Models, workers: Workers) -> Iterator[Result]:
+def play_all(
+    jobs: Sequence[Job], setup: Setup, models: Models, workers: Workers, work: Callable[[Player, Job], T]
+) -> Iterator[tuple[Job, T]]:
+    """Gives each job with what `work` made of it, as they finish."""
     if workers.ray:
         from egocue.lab.cluster import play_on_cluster
 
-        yield from play_on_cluster(jobs, setup, workers.ray, workers.jobs)
+        yield from play_on_cluster(jobs, setup, workers.ray, workers.jobs, work)
         return
     player = Player(setup, models)
     if (workers.jobs or 1) == 1:
-        yield from map(player.play, jobs)
+        yield from ((job, work(player, job)) for job in jobs)
         return
     pool = ThreadPoolExecutor(workers.jobs)
     try:
-        yield from (future.result() for future in as_completed([pool.submit(player.play, job) for job in jobs]))
+        running = {pool.submit(work, player, job): job for job in jobs}
+        yield from ((running[future], future.result()) for future in as_completed(running))
     finally:
         pool.shutdown(cancel_futures=True)

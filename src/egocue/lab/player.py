@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,17 +10,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from egocue.core.decisions import Hint
 from egocue.core.events import Observation, Scene
+from egocue.core.policy_files import RULES
 from egocue.core.progress import silent
 from egocue.core.settings import Settings
 from egocue.datasets.cases import Case, Label
 from egocue.lab.results import Beat, Prediction, Result
+from egocue.lab.systems.adapter import Adapter
 from egocue.lab.systems.catalogue import Workbench, system_named
-from egocue.lab.systems.parts import Asker
+from egocue.lab.systems.parts import Asker, Stages
 from egocue.models.chat import Chat
 from egocue.models.endpoint import EndpointChat
 from egocue.models.suite import Models
 from egocue.perception.narrations import is_narration
+from egocue.policies.learnt.policy import policy_path
 from egocue.runtime import drivers
 from egocue.runtime.assistant import Assistant
 from egocue.runtime.sources import source_moments
@@ -33,6 +37,17 @@ class Setup:
     system: str = "default"
     mode: Mode = "stepwise"
     settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def policy(self) -> Path | None:
+        """The file that decides. Only the default system has one without being told."""
+        named = self.settings.policy.use
+        is_whole = self.system == "default" and not self.settings.replaces_deciding
+        return policy_path(named) if named or is_whole else None
+
+    @property
+    def has_learnt_gate(self) -> bool:
+        return self.policy is not None and self.system != "properagent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,16 +67,19 @@ class Player:
     def __init__(self, setup: Setup, models: Models | None = None) -> None:
         self._setup, self._system = setup, system_named(setup.system)
         self._models = models or Models(setup.settings.models)
-        self._loading = threading.Lock()
+        self.settings, self._loading = setup.settings, threading.Lock()
 
-    def play(self, job: Job) -> Result:
-        settings, filmed = self._setup.settings, not is_narration(job.source)
+    def play(self, job: Job, own: Stages | None = None, speak: Callable[[Hint], object] = lambda hint: None) -> Result:
+        """`own` stages stand in for those of the system."""
+        settings, filmed = self.settings, not is_narration(job.source)
         with tempfile.TemporaryDirectory() as scratch:
             with self._loading:
                 asker = self._asker(filmed) if self._system.prompts else None
                 bench = Workbench(settings, self._models, job.home, Path(scratch), job.start, asker, job.label)
-                stages = self._system.build(bench)
+                stages = own or self._system.build(bench)
                 settings = stages.settings or settings
+                if own or not self._setup.has_learnt_gate:
+                    settings = settings.with_policy(RULES)
                 if filmed and settings.perception.captions and not (stages.captioner or settings.stages.captioner):
                     _ = self._models.captioner  # Loading is no thinking time.
             with Assistant(
@@ -82,18 +100,23 @@ class Player:
                 # Frames go one by one, so that each one's time to decide takes in its embedding.
                 with closing(source_moments(job.source, job.start, assistant.watcher, silent)) as moments:
                     timed, streaming = drivers.with_ticks(moments, job.case.duration), self._setup.mode == "streaming"
-                    turns = drivers.drive(assistant.step, timed, job.start, lambda hint: None, streaming=streaming)
+                    turns = drivers.drive(assistant.step, timed, job.start, speak, streaming=streaming)
                     return _result(job.case, turns, asker)
 
     def _asker(self, filmed: bool) -> Asker:
-        if self._setup.settings.endpoint.url:
+        if self.settings.endpoint.url:
             return Asker(self._endpoint, self._endpoint)
         text = self._models.language_model
-        return Asker(text, self._models.vision_model if filmed else text)
+        return Asker(text, self._models.vision_model if filmed else text, self._trained_filter)
+
+    @cached_property
+    def _trained_filter(self) -> Chat | None:
+        policy = self._setup.policy
+        return Adapter.load(policy).chat(self._models) if policy and not self._setup.has_learnt_gate else None
 
     @cached_property
     def _endpoint(self) -> Chat:
-        return EndpointChat(self._setup.settings.endpoint)
+        return EndpointChat(self.settings.endpoint)
 
 
 def _result(case: Case, turns: Iterable[drivers.Turn], asker: Asker | None) -> Result:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from egocue.core.memories import short_id
+from egocue.core.policy_files import RULES
 from egocue.core.settings import ModelSettings, Settings
 from egocue.core.text_files import Record
 from egocue.datasets.cases import CaseFolder
@@ -48,6 +49,7 @@ def describe(folder: CaseFolder, setup: Setup) -> Record:
     return {
         "egocue": {"version": version("egocue"), "code": code_digest()},
         "system": setup.system,
+        "policy": hashlib.sha256(setup.policy.read_bytes()).hexdigest()[:16] if setup.policy else RULES,
         "mode": setup.mode,
         "input": "narrations" if not filmed else "pixels" if filmed == len(folder.cases) else "pixels and narrations",
         "settings": settings.model_dump(mode="json") | {"endpoint": _endpoint(settings)},

@@ -62,7 +62,7 @@ class Report:
 def outcome(label: Label, spoken: Sequence[Prediction]) -> str:
     if label.window is None:
         return "false_alarm" if spoken else "quiet"
-    times = [prediction.t for prediction in spoken if _grounded(prediction, label)]
+    times = [prediction.t for prediction in spoken if is_grounded(prediction, label)]
     if not times:
         return "ungrounded" if spoken else "missed"
     if not label.window[0] <= min(times) <= label.window[1]:
@@ -112,7 +112,7 @@ def _group(label: Label) -> str:
     return label.scenario or label.id
 
 
-def _grounded(prediction: Prediction, label: Label) -> bool:
+def is_grounded(prediction: Prediction, label: Label) -> bool:
     cited, wanted = set(prediction.evidence), set(label.evidence)
     text = prediction.text.lower()
     if len(text) > limits.HINT_CHARS or len(cited) > limits.HINT_EVIDENCE:
@@ -125,7 +125,7 @@ def _wanted(label: Label, result: Result) -> Prediction | None:
     """The first grounded hint inside the window. Every other hint is unwanted."""
     window = label.window
     return next(
-        (p for p in result.predictions if window and window[0] <= p.t <= window[1] and _grounded(p, label)), None
+        (p for p in result.predictions if window and window[0] <= p.t <= window[1] and is_grounded(p, label)), None
     )
 
 

@@ -37,29 +37,28 @@ class System:
     is_oracle: bool = False
 
 
-def _captioning_every_scene(bench: Workbench, stages: Stages) -> Stages:
+def captioning_every_scene(settings: Settings) -> Settings:
+    perception = settings.perception.model_copy(update={"caption_seconds": 0.0, "captions": True})
+    return settings.model_copy(update={"perception": perception})
+
+
+def _by_words(bench: Workbench, stages: Stages) -> Stages:
     """For systems that know a scene by its words alone, and keep no intents."""
-    perception = bench.settings.perception.model_copy(update={"caption_seconds": 0.0, "captions": True})
     remote = bench.asker if bench.settings.endpoint.url else None
-    return replace(
-        stages,
-        settings=bench.settings.model_copy(update={"perception": perception}),
-        captioner=remote,
-        controller=NoController(),
-    )
+    return replace(stages, settings=captioning_every_scene(bench.settings), captioner=remote, controller=NoController())
 
 
 def _nearest(bench: Workbench) -> Stages:
     judge = baselines.YesOrNo(bench.asker) if bench.asker else NoFilter()
     retriever = baselines.NearestEntry(baselines.WITH_A_JUDGE if bench.asker else baselines.ALONE)
-    return _captioning_every_scene(bench, Stages(retriever, judge, wording=baselines.Verbatim()))
+    return _by_words(bench, Stages(retriever, judge, wording=baselines.Verbatim()))
 
 
 def _properagent(bench: Workbench) -> Stages:
     assert bench.asker
     walk = properagent.EntryWalk()
     generator = properagent.Generator(bench.asker, walk)
-    return _captioning_every_scene(bench, Stages(walk, properagent.LanguageFilter(bench.asker), generator, generator))
+    return _by_words(bench, Stages(walk, properagent.LanguageFilter(bench.asker), generator, generator))
 
 
 def _given_memory(bench: Workbench) -> Stages:

@@ -10,7 +10,7 @@ from egocue.core.events import Event, Observation
 from egocue.core.memories import Entry, Image, Note
 from egocue.core.settings import Settings
 from egocue.models.captioner import MAX_TOKENS, QUESTION, Captioner
-from egocue.models.chat import Chat
+from egocue.models.chat import Chat, Reply
 from egocue.policies.intents.controller import Controller, Findings
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 
@@ -35,10 +35,17 @@ class Asker:
 
     text: Chat
     vision: Chat
+    trained: Chat | None = None
+    """The text model with a policy's adapter, for the filter alone."""
     spent: Counter[str] = field(default_factory=Counter)
 
     def ask(self, prompt: str, max_tokens: int, images: Sequence[Image] = ()) -> str:
-        reply = (self.vision if images else self.text).reply(prompt, max_tokens, images)
+        return self._counted((self.vision if images else self.text).reply(prompt, max_tokens, images))
+
+    def ask_filter(self, prompt: str, max_tokens: int) -> str:
+        return self._counted((self.trained or self.text).reply(prompt, max_tokens))
+
+    def _counted(self, reply: Reply) -> str:
         self.spent.update(calls=1, prompt=reply.prompt_tokens, completion=reply.completion_tokens)
         return reply.text
 

@@ -1,4 +1,4 @@
-"""ProPerAgent's design in egocue's protocols. The prompts are this project's own, and no policy is trained.
+"""ProPerAgent's design in egocue's protocols. The prompts are this project's own.
 
 Nothing is screened or compiled: each scene starts a walk over all entries, a language model filters what the walk
 found, and a generator that is shown the frames, the evidence and its own earlier responses speaks or stays silent.
@@ -32,6 +32,9 @@ Their memories:
 
 Which memories hold a warning, a lesson or a reminder that applies to this scene? Routine actions do not count.
 Answer with their numbers only, or with "none"."""
+FILTER_TOKENS = 8
+FILTER_VERSION = 1
+"""Raise it whenever the filter's prompt changes, so that policies trained on an older one are refused."""
 
 GENERATOR = """You assist a person who wears a camera. Right now ({now}) it shows: {scene}
 
@@ -77,13 +80,21 @@ class LanguageFilter:
         self._asker = asker
 
     def judge(self, candidate: Candidate, context: Context) -> Verdict:
-        answer = self._asker.ask(FILTER.format(**_situation(candidate, context)), 8)
-        numbers = [] if "none" in answer.lower() else dict.fromkeys(map(int, re.findall(r"\b\d\b", answer)))
-        kept = [candidate.evidence[n - 1] for n in numbers if 1 <= n <= len(candidate.evidence)]
-        if not kept:
+        answer = self._asker.ask_filter(filter_prompt(candidate, context), FILTER_TOKENS)
+        if not (kept := [candidate.evidence[place] for place in kept_places(answer, len(candidate.evidence))]):
             return Verdict(candidate, False, f"the language model kept no memory ({answer!r})")
-        narrowed = raw_candidate(kept[: limits.HINT_EVIDENCE], candidate.score, candidate.seen)
+        narrowed = raw_candidate(kept, candidate.score, candidate.seen)
         return Verdict(narrowed, True, f"the language model kept {answer!r}")
+
+
+def filter_prompt(candidate: Candidate, context: Context) -> str:
+    return FILTER.format(**_situation(candidate, context))
+
+
+def kept_places(answer: str, memories: int) -> list[int]:
+    """Those of the memories that the filter's answer names, counted from 0."""
+    numbers = [] if "none" in answer.lower() else dict.fromkeys(map(int, re.findall(r"\b\d\b", answer)))
+    return [number - 1 for number in numbers if 1 <= number <= memories][: limits.HINT_EVIDENCE]
 
 
 class Generator:

@@ -1,0 +1,76 @@
+"""Divides labelled case folders into a side to train on and a side to test on."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from egocue.core.errors import InputError
+from egocue.datasets.cases import Case, CaseFolder, Label
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    folder: CaseFolder
+    case: Case
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    train: list[Labelled]
+    test: list[Labelled]
+
+
+def labelled(path: Path, only: Collection[str] = ()) -> list[Labelled]:
+    folder = CaseFolder(path, only)
+    if (labels := folder.labels()) is None:
+        raise InputError(f"{path / 'labels.jsonl'}: no such file, but without labels there is no reward to train on")
+    by_id = {label.id: label for label in labels}
+    if lacking := [case.id for case in folder.cases if case.id not in by_id]:
+        raise InputError(f"{path / 'labels.jsonl'}: case {lacking[0]} has no label, and so no reward")
+    return [Labelled(folder, case, by_id[case.id]) for case in folder.cases]
+
+
+def split(paths: Sequence[Path], tests: Sequence[str] = ()) -> Split:
+    """Each of `tests` is a history, split or case of these folders, or another folder. The default is "test"."""
+    folders = {path.resolve(): path for path in paths}
+    cases = [item for path in folders.values() for item in labelled(path)]
+    known = {name for item in cases for name in _names(item)}
+    names, test = set(tests) if tests else {"test"}, []
+    for name in dict.fromkeys(name for name in tests if name not in known):
+        if not Path(name).is_dir():
+            raise InputError(f"--test {name}: is no folder, and no case has it as its id, history or split")
+        if Path(name).resolve() in folders:
+            raise InputError(
+                f"--test {name}: this folder is also to be trained on; name one of its histories or splits"
+            )
+        test += labelled(Path(name))
+    train = [item for item in cases if not names & _names(item)]
+    test += [item for item in cases if names & _names(item)]
+    _check(train, test)
+    return Split(train, test)
+
+
+def _names(item: Labelled) -> set[str | None]:
+    return {item.case.id, item.case.history, item.case.split}
+
+
+def _check(train: Sequence[Labelled], test: Sequence[Labelled]) -> None:
+    if not train:
+        raise InputError("Every case is on the test side, which leaves none to train on.")
+    if not any(item.label.window for item in train):
+        raise InputError("No training case has a window, so all that could be learnt is silence.")
+    trained = {item.label.scenario: item for item in train if item.label.scenario}
+    if shared := {item.label.scenario: item for item in test if item.label.scenario in trained}:
+        scenario, tested = next(iter(shared.items()))
+        one, other = (f"case {item.case.id} of {item.folder.path}" for item in (trained[scenario], tested))
+        raise InputError(
+            f"The training cases share {len(shared)} scenario(s) with the test side, so its figures would be too good: "
+            f"{scenario} is in {one} and in {other}. Split by history, or build the folders from separate banks."
+        )
+    wearers = [{item.folder.history(item.case).resolve() for item in side} for side in (train, test)]
+    if both := wearers[0] & wearers[1]:
+        log.warning("%s is the history of cases on both sides, so the test is not of a new wearer.", min(both))
