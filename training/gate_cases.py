@@ -1,12 +1,16 @@
-"""Builds case folders from the activities and scenarios that the project wrote, and nothing else."""
+"""Builds case folders from the activities and scenarios that the project wrote, and nothing else.
+
+python training/gate_cases.py DIR
+"""
 
 import itertools
 import json
 import random
+import sys
 from collections import Counter
 from pathlib import Path
 
-from egocue.core.progress import Progress
+from egocue.cli.terminal import progress, show
 from egocue.datasets.building import Recipe, build_cases
 from egocue.datasets.recordings import Action, Dataset, Recording
 from egocue.datasets.scenarios import read_bank
@@ -28,7 +32,7 @@ def activities(rng: random.Random) -> Dataset:
     return Dataset("egocue's activities", tuple(recordings), Counter())
 
 
-def build_folders(out: Path, progress: Progress) -> list[Path]:
+def build_folders(out: Path) -> list[Path]:
     """No two share a scenario. Those that are there already are kept."""
     bank, folders = read_bank(MATERIAL / "scenarios"), []
     for seed, entries in enumerate(HISTORY_SIZES):
@@ -45,3 +49,7 @@ def build_folders(out: Path, progress: Progress) -> list[Path]:
         }
         bank = [scenario for scenario in bank if not (scenario.trigger and scenario.notes[0] in written)]
     return folders
+
+
+if __name__ == "__main__":
+    show("\n".join(map(str, build_folders(Path(sys.argv[1])))))

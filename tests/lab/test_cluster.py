@@ -6,8 +6,12 @@ import pytest
 from chat_server import ChatServer, completion
 from support import read_lines, write_lines
 
-from egocue import EgocueError
+from egocue import EgocueError, Settings
 from egocue.lab.evaluation import Workers
+from egocue.lab.rl import tasks
+from egocue.lab.rl.gate_training import train_gate
+from egocue.lab.rl.grpo import Recipe
+from egocue.lab.rl.splits import split
 
 
 @pytest.fixture
@@ -49,6 +53,16 @@ def test_a_cluster_that_loses_a_node_gives_the_predictions_of_a_local_run(cluste
     assert len(server.requests) > asked_locally
     local, spread = ((tmp_path / name / "predictions.jsonl").read_text() for name in ("local", "spread"))
     assert local == spread != ""
+
+
+def test_a_gate_trained_on_a_cluster_is_the_one_trained_here(cluster, cases, run, tmp_path, monkeypatch):
+    settings, recipe = Settings(), Recipe(steps=5)
+    for name, address in (("spread", cluster.address), ("here", None)):
+        monkeypatch.setattr(tasks, "cache_folder", lambda name=name: tmp_path / f"{name}-cache")
+        train_gate(split([cases]), tmp_path / name, settings, recipe, ray=address)
+    assert (tmp_path / "spread").read_bytes() == (tmp_path / "here").read_bytes()
+    trained = settings.with_policy(str(tmp_path / "here"))
+    assert run("default", "stepwise", trained, workers=Workers(ray=cluster.address)).report.strict.value == 100
 
 
 def test_an_absent_cluster_is_named_at_once(run):

@@ -32,20 +32,20 @@ def test_not_now_lasts_a_day_and_spares_other_memories(assistant):
 
 
 def test_wrong_holds_for_that_thing_alone(assistant):
-    hint = hinted(assistant, DAIRY, "cut cake")
-    assert assistant.feedback(hint.id, "wrong") == "I will not bring this up for cake unless the match is clearer."
-    assert f"called {hint.id} wrong" in see(assistant, "take cake", "2026-06-02 09:00").reason
+    hint = hinted(assistant, DAIRY, "cut pizza")
+    assert assistant.feedback(hint.id, "wrong") == "I will not bring this up for pizza unless the match is clearer."
+    assert f"called {hint.id} wrong" in see(assistant, "take pizza", "2026-06-02 09:00").reason
     assert see(assistant, "cut cheese", "2026-06-03 09:00").hint
 
 
 def test_useful_overrules_a_doubt_but_not_an_ending(open_assistant):
-    hint = hinted(open_assistant(), DAIRY, "cut cake")
+    hint = hinted(open_assistant(), DAIRY, "cut pizza")
     assistant = open_assistant(settings=Settings(policy={"min_score": 0.95}))
-    assert not see(assistant, "cut cake", "2026-06-02 09:00").hint
+    assert not see(assistant, "cut pizza", "2026-06-02 09:00").hint
     assistant.feedback(hint.id, "useful")
-    assert see(assistant, "cut cake", "2026-06-03 09:00").hint
+    assert see(assistant, "cut pizza", "2026-06-03 09:00").hint
     assistant.tell("The doctor says I can eat dairy again, the cramps were something else.", at="2026-06-04 08:00")
-    assert "no longer true" in see(assistant, "cut cake", "2026-06-04 09:00").reason
+    assert "no longer true" in see(assistant, "cut pizza", "2026-06-04 09:00").reason
 
 
 def test_it_binds_stages_of_the_users(open_assistant):

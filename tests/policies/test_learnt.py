@@ -9,7 +9,7 @@ from egocue.core import policy_files
 from egocue.lab.rl.network import Network
 from egocue.policies.gate import LogGate
 from egocue.policies.learnt import features
-from egocue.policies.learnt.policy import SHIPPED, load_policy
+from egocue.policies.learnt.policy import load_policy
 
 HONEY = "The midwife says no bee stuff for the baby until he is one, it can cause botulism."
 
@@ -113,8 +113,8 @@ class Trap:
         (lambda content: pickle.dumps(Trap()), "is not a policy"),
     ],
 )
-def test_a_damaged_file_is_refused(damage, cause, models, tmp_path):
-    (tmp_path / "bad").write_bytes(damage(SHIPPED.read_bytes()))
+def test_a_damaged_file_is_refused(damage, cause, write_policy, models, tmp_path):
+    (tmp_path / "bad").write_bytes(damage(write_policy(speaks=True).read_bytes()))
     with pytest.raises(EgocueError, match=f"bad: .*{cause}"):
         load_policy(tmp_path / "bad", models)
 
@@ -130,13 +130,12 @@ def test_so_is_one_of_other_features_or_another_encoder(write_policy, models, mo
     with pytest.raises(EgocueError, match="trained with another text encoder"):
         load_policy(write_policy(speaks=True, text_encoder="other"), models)
     path = write_policy(speaks=True)
+    monkeypatch.setattr(features, "NAMES", features.NAMES[::-1])
+    with pytest.raises(EgocueError, match="trained on other features"):
+        load_policy(path, models)
     monkeypatch.setattr(features, "VERSION", 2)
     with pytest.raises(EgocueError, match="feature version 1, but this egocue has version 2; train it again"):
         load_policy(path, models)
-
-
-def test_the_shipped_policy_has_the_features_of_this_version(models):
-    assert tuple(load_policy(SHIPPED, models).about["features"]) == features.NAMES
 
 
 def test_a_damaged_policy_at_home_keeps_nobody_from_their_memories(home, open_assistant):

@@ -28,11 +28,10 @@ def study(
     as_json: Json = False,
     settings: options.LabSettings = None,
 ) -> None:
-    """Run the baselines, oracle controls and ablations beside the default system, all with the rules' gate."""
+    """Run the baselines, oracle controls and ablations beside the default system."""
     from dataclasses import asdict
 
     from egocue.core.errors import InputError
-    from egocue.core.policy_files import RULES
     from egocue.datasets.cases import CaseFolder
     from egocue.lab.comparison import compare
     from egocue.lab.evaluation import Workers, evaluate
@@ -50,8 +49,7 @@ def study(
     rows = [("system", "strict", "quiet", "unwanted an hour", "strict less default's", "")]
     for name in dict.fromkeys(["default", *wanted]):
         tell_user(f"Running {name}")
-        # A learnt gate was trained beside the other default stages, so it would not be fair to those that replace them.
-        setup = Setup(name, mode, chosen.with_policy(RULES))
+        setup = Setup(name, mode, chosen)
         run = evaluate(folder, out / name, setup, progress, workers=workers, restart=restart, models=models)
         assert run.report
         changes = {difference.measure: difference.change for difference in compare(out / "default", out / name)}

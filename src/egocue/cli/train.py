@@ -34,7 +34,7 @@ def gate(
     seed: Seed = 0,
     test: Test = None,
     policy: Annotated[
-        str | None, typer.Option(metavar="START", help='Start from this policy file, or "rules", not the default.')
+        str | None, typer.Option(metavar="START", help='Start from this policy file, or from "rules".')
     ] = None,
     method: Annotated[Literal["grpo", "supervised"], typer.Option(help="RL, or imitating the labels.")] = "grpo",
     steps: Steps = 300,
@@ -58,12 +58,12 @@ def gate(
     from egocue.lab.rl.splits import split
 
     sides, chosen = split(cases, test or ()), options.lab_settings(settings, None, None).with_policy(policy)
-    from egocue.lab.evaluation import Workers
     from egocue.lab.rl.gate_training import train_gate
     from egocue.lab.rl.grpo import Recipe
 
-    recipe, workers = Recipe(seed, steps, group=group), Workers(ray=ray)
-    trained = train_gate(sides, out, chosen, recipe, progress, method=method, workers=workers, restart=restart)
+    trained = train_gate(
+        sides, out, chosen, Recipe(seed, method, steps, group=group), progress, ray=ray, restart=restart
+    )
     if as_json:
         show_record(_summary(sides, out) | asdict(trained))
     else:

@@ -105,8 +105,13 @@ class RetentionSettings(_Section):
 
 class PolicySettings(_Section):
     use: str | None = Field(default=None, min_length=1)
-    """A policy file, or "rules". By default it is the home's own policy, or else the one that ships."""
+    """A policy file, or "rules". By default it is the home's own policy, or else the rules."""
     min_score: float = Field(default=0.5, ge=0, le=1)
+    min_confidence: float = Field(default=0.55, ge=0, le=1)
+    ever_present: float = Field(default=0.05, ge=0, le=1)
+    """The share of the wearer's episodes above which a thing is no sign of anything."""
+    looseness_cost: float = Field(default=2.5, ge=0, le=100)
+    """The looser the match, the rarer the thing must be: at 2.5, ten times rarer for each 0.4 of score it lacks."""
     occasion_hours: float = Field(default=4.0, ge=0, le=24 * 366)
     gap_seconds: float = Field(default=8.0, ge=0, le=24 * 3600)
     hints_per_hour: int = Field(default=6, ge=0)

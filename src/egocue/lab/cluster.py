@@ -37,7 +37,7 @@ def play_on_cluster(
         task = ray.remote(num_cpus=cores, max_retries=RETRIES, scheduling_strategy="SPREAD")(_play_there)
         stores = {home: ray.put((home / STORE_FILE).read_bytes()) for home in {job.home for job in jobs}}
         ours = identity(setup.settings)
-        policy = ray.put(setup.policy.read_bytes() if setup.policy and setup.settings.policy.use else None)
+        policy = ray.put(setup.policy.read_bytes() if setup.policy else None)
         waiting, running = iter(jobs), dict[Any, Job]()
         while True:
             # Sources are sent only as they are needed: all the videos at once would not fit.

@@ -40,10 +40,7 @@ class Setup:
 
     @property
     def policy(self) -> Path | None:
-        """The file that decides. Only the default system has one without being told."""
-        named = self.settings.policy.use
-        is_whole = self.system == "default" and not self.settings.replaces_deciding
-        return policy_path(named) if named or is_whole else None
+        return policy_path(self.settings.policy.use)
 
     @property
     def has_learnt_gate(self) -> bool:

@@ -1,51 +1,37 @@
 """The rules' filter: three questions about one candidate."""
 
-from dataclasses import dataclass
-
 from egocue.core.decisions import Candidate, Verdict
+from egocue.core.settings import PolicySettings
 from egocue.policies.feedback import WELCOME, is_welcome
 from egocue.policies.protocols import Context
 
 
-@dataclass(frozen=True, slots=True)
-class Thresholds:
-    min_confidence: float = 0.55
-    ever_present: float = 0.05
-    """The share of the wearer's episodes above which a thing is no sign of anything."""
-    looseness_cost: float = 2.5
-    """The looser the match, the rarer the thing must be: at 2.5, ten times rarer for each 0.4 of score it lacks."""
-
-
 class RuleFilter:
-    _thresholds = Thresholds()
-
-    def __init__(self, thresholds: Thresholds = _thresholds) -> None:
-        self._thresholds = thresholds
-
     def judge(self, candidate: Candidate, context: Context) -> Verdict:
         if objection := firm_objection(candidate, context):
             return Verdict(candidate, False, objection)
-        if doubt := self.doubt(candidate, context.settings.policy.min_score):
+        if objection := doubt(candidate, context.settings.policy):
             welcome = is_welcome(candidate, context)
-            return Verdict(candidate, welcome, WELCOME if welcome else doubt)
+            return Verdict(candidate, welcome, WELCOME if welcome else objection)
         return Verdict(candidate, True, "it applies now, is still true and is worth saying")
 
-    def doubt(self, candidate: Candidate, min_score: float) -> str | None:
-        """The objections that are a matter of degree."""
-        note, thresholds = candidate.note, self._thresholds
-        if candidate.score < min_score:
-            return f"the match is too weak ({candidate.score:.2f})"
-        if note.kind == "dormant" and not candidate.enabled_by:
-            return "it is about someone or somewhere else"
-        if note.confidence < thresholds.min_confidence and not candidate.enabled_by:
-            return f"it may be a harmless remark (confidence {note.confidence:.2f})"
-        if candidate.score == 1 or candidate.seen in map(str.lower, note.triggers):
-            most = 1.0 if candidate.kind == "intent" else thresholds.ever_present
-        else:
-            most = thresholds.ever_present * 10 ** (thresholds.looseness_cost * (candidate.score - 1))
-        if candidate.commonness > most:
-            return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
-        return None
+
+def doubt(candidate: Candidate, thresholds: PolicySettings) -> str | None:
+    """An objection that is a matter of degree."""
+    note = candidate.note
+    if candidate.score < thresholds.min_score:
+        return f"the match is too weak ({candidate.score:.2f})"
+    if note.kind == "dormant" and not candidate.enabled_by:
+        return "it is about someone or somewhere else"
+    if note.confidence < thresholds.min_confidence and not candidate.enabled_by:
+        return f"it may be a harmless remark (confidence {note.confidence:.2f})"
+    if candidate.score == 1 or candidate.seen in map(str.lower, note.triggers):
+        most = 1.0 if candidate.kind == "intent" else thresholds.ever_present
+    else:
+        most = thresholds.ever_present * 10 ** (thresholds.looseness_cost * (candidate.score - 1))
+    if candidate.commonness > most:
+        return f"{candidate.seen} is too common to be a sign ({candidate.commonness:.1%} of all episodes)"
+    return None
 
 
 def firm_objection(candidate: Candidate, context: Context) -> str | None:

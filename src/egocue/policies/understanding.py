@@ -6,7 +6,6 @@ from egocue.core.decisions import Understanding
 from egocue.core.memories import CUE_KINDS, ENDING_KINDS, FAINT, Entry, Note
 from egocue.memory_graph.graph import NOTE_LINKS
 from egocue.memory_graph.intents.interpreter import Heard
-from egocue.policies.filter import Thresholds
 from egocue.policies.intents import replies
 from egocue.policies.protocols import Context
 from egocue.policies.wording import definite
@@ -55,7 +54,7 @@ def _summary(note: Note, context: Context) -> str:
 
 
 def _plan(note: Note, context: Context) -> str:
-    if note.kind in CUE_KINDS and note.confidence < Thresholds().min_confidence:
+    if note.kind in CUE_KINDS and note.confidence < context.settings.policy.min_confidence:
         return "Stored. I am not sure that it calls for a hint, so I will give none."
     if note.kind == "dormant" and not context.memory.graph.linked(note, "enables", context.now):
         return "Stored. It seems to be about someone or somewhere else, so I will not bring it up."

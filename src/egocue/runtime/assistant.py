@@ -328,7 +328,7 @@ class Assistant:
     @_in_turn
     def prepare(self, start: Time, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
-        _ = self._policy and self._policy.domains
+        _ = self._policy and self._policy.opened
         self.memory.prepare(for_video=for_video)
         self._decider.controller.prepare(self._context(start), for_video=for_video)
 

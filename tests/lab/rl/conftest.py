@@ -18,7 +18,7 @@ DUE = {
 }
 STREAMS = {
     "machine": ["wash cup", "open coffee machine", "fill jug", "close coffee machine"],
-    "kettle": ["take cake", "fill kettle", "take toaster", "lift kettle"],
+    "kettle": ["take pizza", "fill kettle", "take toaster", "lift kettle"],
     "cake": ["take cake", "cut cake", "take pizza"],
     "plain": ["wash cup", "dry cup"],
 }
@@ -37,7 +37,7 @@ def own_cache(cache, monkeypatch, models):
 
 @pytest.fixture
 def write_cases(tmp_path):
-    """The rules take cake and pizza for dairy, which these labels do not want. Only `name` sets scenarios apart."""
+    """The rules take pizza for dairy, which these labels do not want. Only `name` sets scenarios apart."""
 
     def write(name="cases", streams=STREAMS, history=HISTORY):
         folder = tmp_path / name

@@ -20,7 +20,8 @@ def situations(assistant):
     for note in (KETTLE, DAIRY):
         assistant.tell(note, at="2026-03-01 09:00")
     return [
-        see(assistant, text, f"2026-03-02 09:{n}0").hint.situation for n, text in enumerate(["fill kettle", "cut cake"])
+        see(assistant, text, f"2026-03-02 09:{n}0").hint.situation
+        for n, text in enumerate(["fill kettle", "cut pizza"])
     ]
 
 
@@ -45,9 +46,9 @@ def test_a_better_policy_is_kept_and_decides_from_then_on(situations, assistant,
     said = CliRunner().invoke(app, ["train", "gate", "--from-feedback"], catch_exceptions=False).stdout
     assert "The new one decides from the next run on" in said
     adapted = open_assistant()
-    assert see(adapted, "cut cake").reason == "the policy chose to wait"
+    assert see(adapted, "cut pizza").reason == "the policy chose to wait"
     assert see(adapted, "fill kettle", "2026-06-01 09:30").hint
-    assert see(open_assistant(settings=Settings(policy={"use": "rules"})), "cut cake", "2026-06-02 09:00").hint
+    assert see(open_assistant(settings=Settings(policy={"use": "rules"})), "cut pizza", "2026-06-02 09:00").hint
 
     kept = (home / "policy.onnx").read_bytes()
     assert not adapt(assistant.log(), home, Settings(), home / "policy.onnx").is_better

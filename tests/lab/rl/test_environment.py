@@ -59,7 +59,7 @@ def test_an_action_changes_the_log_that_later_steps_see(cases):
     env = GateEnv.of(cases, only=["kettle"])
     waited, spoke = (episode(env, 0, lambda observation, action=action: action) for action in (0, 1))
     assert (waited[1], [hint.t for hint in spoke[1]]) == ((), [0, 10, 20])
-    assert spoke[0][1::2] == [-1, 1, -1]
+    assert spoke[0][1::2] == pytest.approx([-0.2, 1, -0.2])
     # The kettle is offered a second time only if it was not spoken of.
     assert (len(waited[0]), len(spoke[0])) == (8, 6)
     assert waited[0][2]["log"][0][0] == 0 < spoke[0][2]["log"][0][0]
@@ -67,9 +67,9 @@ def test_an_action_changes_the_log_that_later_steps_see(cases):
 
 
 def test_the_observation_owes_nothing_to_the_labels(cases):
-    before = episode(GateEnv.of(cases, only=["kettle"], cached=False), 0, at_random(1))[0]
+    before = episode(GateEnv.of(cases, only=["kettle"], cached=False), 0, lambda observation: 1)[0]
     write_lines(cases / "labels.jsonl", [{"id": "kettle", "kind": "plain", "window": None}])
-    after = episode(GateEnv.of(cases, only=["kettle"], cached=False), 0, at_random(1))[0]
+    after = episode(GateEnv.of(cases, only=["kettle"], cached=False), 0, lambda observation: 1)[0]
     assert before[::2] == after[::2]
     assert before[1::2] != after[1::2]
 

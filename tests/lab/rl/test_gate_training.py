@@ -14,12 +14,12 @@ from egocue.lab.evaluation import evaluate
 from egocue.lab.player import Setup
 from egocue.lab.rl.gate_training import train_gate
 from egocue.lab.rl.grpo import Recipe, tied_share
-from egocue.lab.rl.measures import by_policy
+from egocue.lab.rl.measures import by_policy, by_rules
 from egocue.lab.rl.network import Batch, Network
 from egocue.lab.rl.rollouts import Rollouts
 from egocue.lab.rl.splits import split
-from egocue.lab.rl.tuning import Rules, tune
-from egocue.policies.learnt.policy import SHIPPED, OnnxPolicy
+from egocue.lab.rl.tuning import tune
+from egocue.policies.learnt.policy import OnnxPolicy
 
 RULES = Settings(policy={"use": "rules"})
 SHORT = Recipe(steps=30, anchor=0.1)
@@ -59,19 +59,19 @@ def test_the_warm_start_decides_as_the_rules_do(tasks):
     network.meet(Batch.of([offer for case in range(4) for offer, _ in rollouts.demonstrate(case).choices]))
     started = OnnxPolicy(network.exported())
     assert started.domains == ("history in words",)
-    assert list(map(by_policy(started, RULES), tasks)) == list(map(Rules(RULES).playing, tasks))
+    assert list(map(by_policy(started, RULES), tasks)) == list(map(by_rules(RULES), tasks))
 
 
-def test_the_exported_network_gives_the_logits_of_the_trained_one(tasks):
-    shipped = OnnxPolicy(SHIPPED.read_bytes())
+def test_the_exported_network_gives_the_logits_of_the_trained_one(tasks, train):
+    policy = OnnxPolicy(train()[1])
     for offer, _ in Rollouts(tasks, RULES).demonstrate(1).choices:
-        log_chances = Network(0, shipped)(Batch.of([offer]))[0, : len(offer.domains) + 1]
-        assert torch.allclose(log_chances[1:] - log_chances[0], torch.tensor(shipped.logits(offer)), atol=1e-4)
+        log_chances = Network(1, policy)(Batch.of([offer]))[0, : len(offer.domains) + 1]
+        assert torch.allclose(log_chances[1:] - log_chances[0], torch.tensor(policy.logits(offer)), atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["grpo", "supervised"])
 def test_a_trained_gate_earns_more_than_the_rules_and_eval_agrees(method, train, cases, tmp_path, models):
-    trained, _ = train(method=method)
+    trained, _ = train(recipe=Recipe(method=method, steps=30, anchor=0.1))
     assert trained.gates["trained"].reward > trained.gates["rules"].reward
     for gate, policy in (("trained", str(tmp_path / "policy.onnx")), ("rules", "rules")):
         setup = Setup(settings=Settings(policy={"use": policy}))
@@ -104,7 +104,7 @@ def test_the_command_tests_on_another_folder_and_draws_curves(cases, write_cases
     command = ["train", "gate", cases, "--test", write_cases("unseen"), "--out", tmp_path / "p", "--steps", "10"]
     result = CliRunner().invoke(app, [*map(str, command), "--json"], catch_exceptions=False)
     summary, drawn = json.loads(result.stdout), curves(tmp_path / "p.run")
-    assert list(summary["gates"]) == ["never speaks", "always speaks", "rules", "tuned rules", "warm start", "trained"]
+    assert list(summary["gates"]) == ["always waits", "always speaks", "rules", "tuned rules", "trained"]
     assert sorted(drawn["train/reward"]) == list(range(1, 11))
     assert sum(drawn["train/tied_groups"].values()) / 10 == pytest.approx(summary["tied_groups"])
     assert drawn["test/reward"][10] == pytest.approx(summary["gates"]["trained"]["reward"])
@@ -116,8 +116,8 @@ def test_a_group_ties_only_if_all_its_rewards_do():
 
 def test_tuning_finds_the_threshold_that_keeps_out_the_loose_matches(tasks):
     tuned = tune(tasks, RULES)
-    assert tuned.values["min_score"] > 0.9
-    assert (bool(Rules(RULES).playing(tasks[2])), bool(tuned.playing(tasks[2]))) == (True, False)
+    assert tuned.policy.min_score > 0.9
+    assert (bool(by_rules(RULES)(tasks[2])), bool(by_rules(tuned)(tasks[2]))) == (True, False)
 
 
 def test_cases_without_labels_are_refused(cases):

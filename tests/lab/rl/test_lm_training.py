@@ -41,8 +41,8 @@ def test_an_answer_earns_what_its_hint_would(cases):
     scenes = record_scenes(labelled(cases, ["kettle"]), Settings(), Workers(), lambda *_: None)
     assert [(scene.t, scene.is_due) for scene in scenes] == [(0, False), (10, True), (20, False), (30, False)]
     right = [str(1 + [entry.id for entry in scene.entries].index("m2")) for scene in scenes]
-    assert [scene.reward(answer) for scene, answer in zip(scenes, right, strict=True)] == [-0.5, 1, -0.5, -0.5]
-    assert [scenes[1].reward(answer) for answer in ("none", "9", "2" if right[1] == "1" else "1")] == [0, 0, -1]
+    assert [scene.reward(answer) for scene, answer in zip(scenes, right, strict=True)] == [-0.2, 1, -0.2, -0.2]
+    assert [scenes[1].reward(answer) for answer in ("none", "9", "2" if right[1] == "1" else "1")] == [0, 0, -0.2]
     assert [scene.is_due for scene in balanced(scenes, 6, seed=0)] == [True, False] * 3
 
 

@@ -24,15 +24,15 @@ def hint(t, evidence="m1", text="Hold the lid."):
         (DUE, [], [], 0),
         (DUE, [hint(10)], ["hit"], 1),
         (DUE, [hint(18)], ["hit"], 1),
-        (DUE, [hint(9.9)], ["early"], -0.5),
-        (DUE, [hint(18.1)], ["late"], -0.5),
-        (DUE, [hint(15), hint(12)], ["hit", "repeated"], 0),
-        (DUE, [hint(5), hint(12)], ["early", "repeated"], -1.5),
-        (DUE, [hint(12, evidence="m2")], ["ungrounded"], -1),
-        (DUE, [hint(12, text="Mind the kettle.")], ["ungrounded"], -1),
-        (DUE, [hint(2, evidence="m2"), hint(12)], ["ungrounded", "hit"], 0),
+        (DUE, [hint(9.9)], ["early"], -0.2),
+        (DUE, [hint(18.1)], ["late"], -0.2),
+        (DUE, [hint(15), hint(12)], ["hit", "repeated"], 0.5),
+        (DUE, [hint(5), hint(12)], ["early", "repeated"], -0.7),
+        (DUE, [hint(12, evidence="m2")], ["ungrounded"], -0.2),
+        (DUE, [hint(12, text="Mind the kettle.")], ["ungrounded"], -0.2),
+        (DUE, [hint(2, evidence="m2"), hint(12)], ["ungrounded", "hit"], 0.8),
         (SILENT, [], [], 0),
-        (SILENT, [hint(1), hint(12)], ["unwanted", "unwanted"], -2),
+        (SILENT, [hint(1), hint(12)], ["unwanted", "unwanted"], -0.4),
     ],
 )
 def test_each_hint_has_its_worth(label, hints, expected, earned):
@@ -50,4 +50,4 @@ def test_neither_always_silent_nor_always_speaking_is_the_optimum(tasks):
     rollouts = Rollouts(tasks, Settings())
     best = sum(rollouts.demonstrate(case).reward for case in range(len(tasks))) / len(tasks)
     silent, speaking = (measure(tasks, by_policy(Always(speaks), Settings())).reward for speaks in (False, True))
-    assert best == 0.5 > silent == 0 > speaking
+    assert (best, silent, speaking) == (0.5, 0, 0.35)

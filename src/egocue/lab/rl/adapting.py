@@ -15,20 +15,15 @@ from egocue.core.errors import InputError
 from egocue.core.settings import Settings
 from egocue.lab.rl import supervised
 from egocue.lab.rl.network import Batch, Network
-from egocue.lab.rl.reward import WORTH
 from egocue.models.suite import Models
 from egocue.policies.learnt import features
 from egocue.policies.learnt.gate import WAIT, Offer
 from egocue.policies.learnt.policy import load_policy, policy_path
 
-EARNED: dict[Reaction, float] = {
-    "useful": WORTH["hit"],
-    "not-now": WORTH["early"],
-    "wrong": WORTH["ungrounded"],
-    "never": WORTH["unwanted"],
-}
+EARNED: dict[Reaction, float] = {"useful": 1.0, "not-now": -0.5, "wrong": -1.0, "never": -1.0}
 LEAST_TO_LEARN, LEAST_ASIDE = 8, 4
 ASIDE_ONE_IN = 3
+ANCHOR = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +61,8 @@ def adapt(hints: Sequence[Hint], home: Path, settings: Settings, out: Path, seed
     models = Models(settings.models)
     old = Network(seed, load_policy(path, models) if (path := policy_path(settings.policy.use, home)) else None)
     new = copy.deepcopy(old)
-    supervised.fit(new, [(e.offer, 1 if e.earned > 0 else WAIT) for e in learnt], [abs(e.earned) for e in learnt])
+    choices = [(example.offer, 1 if example.earned > 0 else WAIT) for example in learnt]
+    supervised.fit(new, choices, [abs(example.earned) for example in learnt], ANCHOR)
     adapted = Adapted(len(learnt), len(aside), _earned(old, aside), _earned(new, aside))
     if adapted.is_better:
         about = {"method": "feedback", "text_encoder": models.export("text_encoder").fingerprint}

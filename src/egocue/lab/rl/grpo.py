@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ CHECKPOINTS = 10
 @dataclass(frozen=True, slots=True)
 class Recipe:
     seed: int = 0
+    method: Literal["grpo", "supervised"] = "grpo"
     steps: int = 300
     cases: int = 64
     """In each step."""
@@ -39,7 +41,7 @@ def train(
     recipe: Recipe,
     run: Run,
     progress: Progress,
-    tested: Callable[[], dict[str, float | None]] = dict,
+    tested: Callable[[Network], dict[str, float | None]] = lambda network: {},
 ) -> float | None:
     """Returns the share of groups that tied, if any step was left to do. What is `tested` is only drawn."""
     optimiser, ties = torch.optim.Adam(network.parameters(), recipe.rate), []
@@ -60,7 +62,7 @@ def train(
             earned = fmean(episode.reward for group in groups for episode in group)
             curves.add(step, {"train/reward": earned, "train/tied_groups": ties[-1], "train/entropy": entropy.item()})
             if step * CHECKPOINTS // recipe.steps > (step - 1) * CHECKPOINTS // recipe.steps:
-                curves.add(step, tested())
+                curves.add(step, tested(network))
                 run.save(step, network, optimiser)
             progress("Training", step, recipe.steps)
     return fmean(ties) if ties else None

@@ -149,7 +149,7 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
         use_cpu=not on_gpu,
         bf16=on_gpu and dtype == torch.bfloat16,
         fp16=on_gpu and dtype == torch.float16,
-        gradient_checkpointing=on_gpu,
+        activation_checkpointing=on_gpu,
         save_steps=max(1, recipe.steps // CHECKPOINTS),
         save_total_limit=2,
         logging_steps=1,

@@ -11,6 +11,8 @@ from egocue.lab.results import Prediction
 from egocue.lab.rl.reward import marks, reward
 from egocue.lab.rl.tasks import Task, play
 from egocue.lab.scoring import PASSED, outcome
+from egocue.policies.filter import RuleFilter
+from egocue.policies.gate import LogGate
 from egocue.policies.learnt import features
 from egocue.policies.learnt.gate import WAIT, LearntGate, Offer, Policy
 
@@ -50,6 +52,10 @@ def measure(tasks: Sequence[Task], playing: Play, progress: Progress = silent, t
         dict(Counter(outcome(*pair) for pair in played).most_common()),
         dict(Counter(mark for pair in played for mark in marks(*pair)).most_common()),
     )
+
+
+def by_rules(settings: Settings) -> Play:
+    return lambda task: play(task, settings, RuleFilter(), LogGate())
 
 
 def by_policy(policy: Policy, settings: Settings) -> Play:

@@ -16,7 +16,7 @@ from egocue.policies.learnt import features
 from egocue.policies.learnt.gate import SLOTS, Offer
 from egocue.policies.learnt.policy import OnnxPolicy
 
-HIDDEN = 16
+HIDDEN = 8
 RULES_PASS, RULES_FAIL = 1.5, -2.5
 """The logits that it starts from. They choose as the rules do, and are soft enough for sampling to try otherwise."""
 LEAST_SPREAD = 0.15

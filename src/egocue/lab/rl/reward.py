@@ -11,13 +11,13 @@ Mark = Literal["hit", "early", "late", "repeated", "ungrounded", "unwanted"]
 
 WORTH: dict[Mark, float] = {
     "hit": 1.0,
-    # A true hint at the wrong time is half a nuisance, and has forfeited the hit besides.
-    "early": -0.5,
-    "late": -0.5,
-    "repeated": -1.0,
-    "ungrounded": -1.0,
-    "unwanted": -1.0,
+    "early": -0.2,
+    "late": -0.2,
+    "repeated": -0.5,
+    "ungrounded": -0.2,
+    "unwanted": -0.2,
 }
+"""At these costs a trained gate is about as quiet as the rules. At -1 it gives up a third of their hits."""
 
 
 def reward(label: Label, hints: Sequence[Prediction]) -> float:

@@ -1,13 +1,13 @@
 """Samples groups of episodes. A case is deterministic, so each way through it is played once and remembered."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
 from egocue.lab import cluster
 from egocue.lab.rl.environment import GateEnv, Info, Observation, as_offer
@@ -38,7 +38,7 @@ class _State:
 
 class Rollouts:
     def __init__(self, tasks: Sequence[Task], settings: Settings) -> None:
-        self._env = GateEnv(tasks, settings)
+        self.tasks, self._env = tasks, GateEnv(tasks, settings)
         self._starts: dict[int, _State] = {}
         self._at: _State | None = None
 
@@ -56,8 +56,16 @@ class Rollouts:
 
         return self._episode(case, best)
 
+    def demonstrate_all(self, progress: Progress = silent) -> list[tuple[Offer, int]]:
+        choices = []
+        for case in range(len(self.tasks)):
+            choices += self.demonstrate(case).choices
+            progress("Playing the cases", case + 1, len(self.tasks))
+        return choices
+
     def close(self) -> None:
         self._env.close()
+        self._at = None
 
     def _gain(self, state: _State, action: int) -> float:
         return self._after(state, action).earned - state.earned
@@ -103,31 +111,30 @@ def _offer(observation: Observation, info: Info) -> Offer | None:
 
 
 @contextmanager
-def sampler(tasks: Sequence[Task], settings: Settings, ray_address: str | None) -> Iterator[Sampler]:
+def spread(here: Rollouts, settings: Settings, ray_address: str | None) -> Iterator[Sampler]:
     """On a cluster, each case stays with one actor, which remembers its ways. Those without a tape stay here."""
-    with closing(Rollouts(tasks, settings)) as here:
-        if not ray_address:
-            yield here.sample
-            return
-        with cluster.joined(ray_address) as ray:
-            # An actor reserves no core, so that those of a node that dies can start again on the others.
-            retries = {"max_restarts": cluster.RETRIES, "max_task_retries": cluster.RETRIES}
-            remote = ray.remote(num_cpus=0, scheduling_strategy="SPREAD", **retries)(_Actor)
-            shared, ours = ray.put(tasks), cluster.identity(settings)
-            count = min(int(ray.cluster_resources().get("CPU", 1)), len(tasks))
-            actors = [remote.remote(shared, settings) for _ in range(count)]
-            ray.get([actor.check.remote(ours, settings) for actor in actors])
+    if not ray_address:
+        yield here.sample
+        return
+    with cluster.joined(ray_address) as ray:
+        # An actor reserves no core, so that those of a node that dies can start again on the others.
+        retries = {"max_restarts": cluster.RETRIES, "max_task_retries": cluster.RETRIES}
+        remote = ray.remote(num_cpus=0, scheduling_strategy="SPREAD", **retries)(_Actor)
+        tasks, shared = here.tasks, ray.put(here.tasks)
+        count = max(1, min(int(ray.cluster_resources().get("CPU", 1)), len(tasks)))
+        actors = [remote.remote(shared, settings) for _ in range(count)]
+        ray.get([actor.check.remote(cluster.identity(settings), settings) for actor in actors])
 
-            def sample(policy: bytes, cases: Sequence[int], size: int, seed: Sequence[int]) -> Groups:
-                shares = [[case for case in cases if tasks[case].tape and case % count == n] for n in range(count)]
-                sent: list[Any] = [a.sample.remote(policy, s, size, seed) for a, s in zip(actors, shares, strict=True)]
-                live = [case for case in cases if not tasks[case].tape]
-                groups = dict(zip(live, here.sample(policy, live, size, seed), strict=True))
-                for share, sampled in zip(shares, ray.get(sent), strict=True):
-                    groups.update(zip(share, sampled, strict=True))
-                return [groups[case] for case in cases]
+        def sample(policy: bytes, cases: Sequence[int], size: int, seed: Sequence[int]) -> Groups:
+            shares = [[case for case in cases if tasks[case].tape and case % count == n] for n in range(count)]
+            sent = [actor.sample.remote(policy, own, size, seed) for actor, own in zip(actors, shares, strict=True)]
+            live = [case for case in cases if not tasks[case].tape]
+            groups = dict(zip(live, here.sample(policy, live, size, seed), strict=True))
+            for share, sampled in zip(shares, ray.get(sent), strict=True):
+                groups.update(zip(share, sampled, strict=True))
+            return [groups[case] for case in cases]
 
-            yield sample
+        yield sample
 
 
 class _Actor(Rollouts):

@@ -1,17 +1,14 @@
 """The rules with their thresholds tuned to the training cases, which is what a learnt gate has to beat."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
 
 from egocue.core.decisions import Candidate
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
-from egocue.lab.rl.measures import Play
+from egocue.lab.rl.measures import by_rules
 from egocue.lab.rl.reward import reward
-from egocue.lab.rl.tasks import Task, play
-from egocue.policies.filter import RuleFilter, Thresholds
-from egocue.policies.gate import LogGate
+from egocue.lab.rl.tasks import Task
+from egocue.policies.filter import doubt
 
 CHOICES = {
     # Below 0.45, the rules take up the hunches that a learnt gate is offered.
@@ -23,43 +20,30 @@ CHOICES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
-    settings: Settings
-    thresholds: Thresholds = Thresholds()  # noqa: RUF009 (it is frozen)
-
-    @property
-    def values(self) -> dict[str, float]:
-        return {name: getattr(self.thresholds, name, getattr(self.settings.policy, name, 0.0)) for name in CHOICES}
-
-    def changed(self, name: str, value: float) -> "Rules":
-        change: dict[str, Any] = {name: value}
-        if hasattr(self.thresholds, name):
-            return replace(self, thresholds=replace(self.thresholds, **change))
-        policy = self.settings.policy.model_copy(update=change)
-        return replace(self, settings=self.settings.model_copy(update={"policy": policy}))
-
-    @property
-    def playing(self) -> Play:
-        return lambda task: play(task, self.settings, RuleFilter(self.thresholds), LogGate())
-
-
-def tune(tasks: Sequence[Task], settings: Settings, progress: Progress = silent) -> Rules:
+def tune(tasks: Sequence[Task], settings: Settings, progress: Progress = silent) -> Settings:
     """Changes one threshold at a time for the highest reward, until no change helps.
 
     It does so from the rules as they are and from a lax start, as hunches take two changes to get through.
     """
     rewards = _Rewards([task for task in tasks if task.tape] or tasks)
-    starts = [Rules(settings), Rules(settings).changed("min_score", 0.2).changed("looseness_cost", 0.5)]
+    starts = [settings, _changed(settings, {"min_score": 0.2, "looseness_cost": 0.5})]
     return max((_climb(start, rewards, progress) for start in starts), key=rewards.of)
 
 
-def _climb(best: Rules, rewards: "_Rewards", progress: Progress) -> Rules:
+def thresholds(settings: Settings) -> dict[str, float]:
+    return {name: getattr(settings.policy, name) for name in CHOICES}
+
+
+def _changed(settings: Settings, values: dict[str, float]) -> Settings:
+    return settings.model_copy(update={"policy": settings.policy.model_copy(update=values)})
+
+
+def _climb(best: Settings, rewards: "_Rewards", progress: Progress) -> Settings:
     while True:
         before = best
         for done, (name, values) in enumerate(CHOICES.items()):
             progress("Tuning the rules", done, len(CHOICES))
-            best = max([best, *(best.changed(name, value) for value in values)], key=rewards.of)
+            best = max([best, *(_changed(best, {name: value}) for value in values)], key=rewards.of)
         if best is before:
             return best
 
@@ -71,14 +55,14 @@ class _Rewards:
         self._known: dict[object, float] = {}
         self._candidates = {task: _distinct(task) for task in tasks}
 
-    def of(self, rules: Rules) -> float:
-        total, policy, doubt = 0.0, rules.settings.policy, RuleFilter(rules.thresholds).doubt
+    def of(self, settings: Settings) -> float:
+        total, policy = 0.0, settings.policy
         for task, candidates in self._candidates.items():
-            passed = tuple(at for at, candidate in enumerate(candidates) if not doubt(candidate, policy.min_score))
+            passed = tuple(at for at, candidate in enumerate(candidates) if not doubt(candidate, policy))
             gap = policy.gap_seconds if len({candidates[at].note.id for at in passed}) > 1 else None
-            key = (task, passed, gap) if task.tape else (task, *rules.values.values())
+            key = (task, passed, gap) if task.tape else (task, policy)
             if key not in self._known:
-                self._known[key] = reward(task.label, rules.playing(task))
+                self._known[key] = reward(task.label, by_rules(settings)(task))
             total += self._known[key]
         return total
 

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from egocue.core.decisions import Candidate, Situation
-from egocue.core.memories import ENDING_KINDS, Note, Vectors
-from egocue.memory_graph.entities import entities, main_thing, things_handled, topics, vocabulary
+from egocue.core.memories import ENDING_KINDS, Note, NoteKind, Vectors
+from egocue.memory_graph.entities import entities, main_thing, setters, things_handled, topics, vocabulary
 from egocue.models.dictionary import parts_of_speech
 from egocue.models.thesaurus import content_words, roots, thesaurus, words
 from egocue.policies.filter import RuleFilter
@@ -22,15 +22,18 @@ Domain = Literal["history in words", "history in frames", "told in words", "told
 """Where a memory came from, and how its thing was seen. A policy leaves those that it never met to the rules."""
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
-SCENE = ("things_in_scene", "seen_comes_first", "seen_before_noun", "scene_like_note", "scene_like_trigger")
+SCENE = (
+    *("things_in_scene", "seen_comes_first", "seen_before_noun"),
+    *("scene_like_note", "scene_like_trigger", "shares_other_words"),
+)
 MATCH = (
     *("rules_pass", "score", "is_exact", "is_hunch", "is_variety", "seen_in_note", "seen_like_note"),
     *("seen_like_trigger", "chance_of_seen", "chance_of_category", "chance_of_member", "commonness", "no_routine"),
 )
 NOTE = (
     *("is_lesson", "is_dormant", "is_request", "confidence", "is_enabled", "has_schedule", "has_advice", "is_repeated"),
-    *("length", "triggers", "trigger_known", "chance_of_trigger", "best_chance"),
-    *("like_ending", "like_ending_on_topic", "like_state", "like_state_on_topic"),
+    *("length", "triggers", "trigger_known", "trigger_breadth", "trigger_describes", "chance_of_trigger"),
+    *("best_chance", "like_later", "like_ending", "like_ending_on_topic", "like_state", "like_state_on_topic"),
 )
 SCORES = ("score_before", "best_score_before", "sightings", "since_first_sighting", "since_sighting")
 LOG = ("just_spoke", "just_spoke_of_same_thing")
@@ -69,6 +72,7 @@ def perceived(candidate: Candidate, context: Context) -> tuple[float, ...]:
         **_of_note(candidate, context),
         **_of_neighbours(note, vector, context),
         **_of_scores(candidate, context),
+        "shares_other_words": bool((roots(scene) - roots(candidate.seen)) & vocabulary(note)),
         "scene_like_note": scene_vector @ vector,
         "scene_like_trigger": scene_vector @ trigger,
         "seen_like_note": seen @ vector,
@@ -117,6 +121,7 @@ def _of_match(candidate: Candidate, context: Context) -> dict[str, float]:
 
 def _of_note(candidate: Candidate, context: Context) -> dict[str, float]:
     note, chances = candidate.note, context.memory.meanings.things(candidate.note)
+    is_ban = note.kind in ("rule", "dormant")
     return {
         "is_lesson": note.kind == "lesson",
         "is_dormant": note.kind == "dormant" and not candidate.enabled_by,
@@ -129,6 +134,8 @@ def _of_note(candidate: Candidate, context: Context) -> dict[str, float]:
         "length": len(words(note.text)) / 60,
         "triggers": len(note.triggers) / 3,
         "trigger_known": max((main[1] for trigger in note.triggers if (main := main_thing(trigger))), default=0.0),
+        "trigger_breadth": math.log1p(_best(len(setters(trigger, is_ban)) for trigger in note.triggers)) / 6,
+        "trigger_describes": any(len(words(trigger)) > 2 for trigger in note.triggers),
         "chance_of_trigger": _scaled(sum(chances.get(thing, 0.0) for thing in _things_of(note))),
         "best_chance": max((chance for thing, chance in chances.items() if thing), default=0.0),
     }
@@ -136,7 +143,9 @@ def _of_note(candidate: Candidate, context: Context) -> dict[str, float]:
 
 def _of_neighbours(note: Note, vector: Vectors, context: Context) -> dict[str, float]:
     """The linker may have missed what ended this note, or what makes it the wearer's concern."""
-    meanings, values = context.memory.meanings, {}
+    meanings = context.memory.meanings
+    later = meanings.alike(vector, get_args(NoteKind), note.time, context.now)
+    values = {"like_later": _best(cosine for _, cosine in later)}
     endings = meanings.alike(vector, ENDING_KINDS, note.time, context.now)
     for name, found in (("ending", endings), ("state", meanings.alike(vector, ["state"], None, context.now))):
         values[f"like_{name}"] = _best(cosine for _, cosine in found)

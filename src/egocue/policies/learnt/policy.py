@@ -14,7 +14,6 @@ from egocue.models.suite import Models
 from egocue.policies.learnt import features
 from egocue.policies.learnt.gate import Offer
 
-SHIPPED = Path(__file__).with_name("default.onnx")
 HOME_POLICY = "policy.onnx"
 """The wearer's own, in their home."""
 
@@ -42,37 +41,37 @@ class PolicyFile:
         self._path, self._models = path, models
 
     @cached_property
-    def _policy(self) -> OnnxPolicy | None:
+    def opened(self) -> OnnxPolicy:
         return load_policy(self._path, self._models)
 
     @property
     def domains(self) -> tuple[features.Domain, ...]:
-        return self._policy.domains if self._policy else ()
+        return self.opened.domains
 
     def act(self, offer: Offer) -> int:
-        assert self._policy
-        return self._policy.act(offer)
+        return self.opened.act(offer)
 
 
-def load_policy(path: Path, models: Models) -> OnnxPolicy | None:
-    """None stands for the rules, to which the shipped policy gives way under a text encoder that it does not know."""
+def load_policy(path: Path, models: Models) -> OnnxPolicy:
     try:
         policy = _opened(policy_files.load(path, "gate", features.VERSION))
-        encoder = policy.about["text_encoder"]
+        encoder, names = policy.about["text_encoder"], tuple(policy.about["features"])
     except (ModelError, KeyError, TypeError, ValueError):
         raise InputError(f"{path}: the policy's network cannot be run; train it again") from None
-    if encoder == models.export("text_encoder").fingerprint:
-        return policy
-    if path == SHIPPED:
-        return None
-    raise InputError(f"{path}: the policy was trained with another text encoder than {models.name_of('text_encoder')}")
+    if names != features.NAMES:
+        raise InputError(f"{path}: the policy was trained on other features than this egocue has; train it again")
+    if encoder != models.export("text_encoder").fingerprint:
+        raise InputError(
+            f"{path}: the policy was trained with another text encoder than {models.settings.text_encoder}"
+        )
+    return policy
 
 
 def policy_path(named: str | None, home: Path | None = None) -> Path | None:
-    """The file that a name stands for, or None for the rules."""
+    """The file that a name stands for, or else the home's own. None stands for the rules."""
     if named:
         return None if named == policy_files.RULES else Path(named).expanduser()
-    return home / HOME_POLICY if home and (home / HOME_POLICY).exists() else (SHIPPED if SHIPPED.exists() else None)
+    return home / HOME_POLICY if home and (home / HOME_POLICY).exists() else None
 
 
 _opened = lru_cache(maxsize=4)(OnnxPolicy)
