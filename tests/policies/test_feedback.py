@@ -35,7 +35,8 @@ def test_wrong_holds_for_that_thing_alone(assistant):
     hint = hinted(assistant, DAIRY, "cut pizza")
     assert assistant.feedback(hint.id, "wrong") == "I will not bring this up for pizza unless the match is clearer."
     assert f"called {hint.id} wrong" in see(assistant, "take pizza", "2026-06-02 09:00").reason
-    assert see(assistant, "cut cheese", "2026-06-03 09:00").hint
+    assistant.feedback(see(assistant, "cut cheese", "2026-06-03 09:00").hint.id, "useful")
+    assert not see(assistant, "take pizza", "2026-06-04 09:00").hint
 
 
 def test_useful_overrules_a_doubt_but_not_an_ending(open_assistant):
@@ -75,6 +76,8 @@ def test_a_reminder_that_was_wrong_is_pending_again(assistant):
     assert statuses(assistant) == ["pending"]
     assert not see(assistant, "cut lemon", "2026-06-02 09:00").hint
     assert see(assistant, "cut orange", "2026-06-03 09:00").hint
+    assert "given again since" in assistant.feedback(hint.id, "wrong", at="2026-06-03 09:01")
+    assert statuses(assistant) == ["done"]
 
 
 def test_never_ends_a_recurring_reminder(assistant):

@@ -1,6 +1,6 @@
 """What passes between the stages of a step, and what comes out of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -70,9 +70,9 @@ class Candidate:
     """The share of the wearer's episodes that mention the thing seen."""
     in_view_since_said: bool = False
     occasion: Occasion | None = None
-    seen_at: datetime | None = None
+    seen_at: datetime | None = field(default=None, compare=False)
     """Set where the match may be that of an earlier step."""
-    sightings: tuple[Sighting, ...] = ()
+    sightings: tuple[Sighting, ...] = field(default=(), compare=False)
     """Those of the last minute, oldest first. The last is the one that it rests on."""
     is_hunch: bool = False
     """No trigger matched, but the note may be about the thing seen."""

@@ -25,6 +25,15 @@ def header(kind: Kind, version: int, about: Record) -> dict[str, str]:
     return {"egocue": f"egocue-policy {kind} features={version} sha256={_BLANK.decode()}", "about": json.dumps(about)}
 
 
+def check_replaceable(path: Path) -> None:
+    """A new policy takes the place of an old one, and of nothing else."""
+    if path.is_dir() or not path.name:
+        raise InputError(f"{path}: is a folder, but a policy is one file")
+    size = path.stat().st_size if path.exists() else 0
+    if size > limits.POLICY_BYTES or (size and not _SEAL.search(path.read_bytes())):
+        raise InputError(f"{path}: holds something that is not a policy; choose another --out, or delete it")
+
+
 def save(content: bytes, path: Path) -> None:
     """Fills in the checksum. The file is replaced whole or not at all."""
     seal = _SEAL.search(content)

@@ -11,19 +11,21 @@ WELCOME = "the wearer has found it useful before"
 
 def dismissal(candidate: Candidate, context: Context) -> str | None:
     """Why the wearer does not want this. A reminder takes "never" and "not-now" as changes to its intent instead."""
+    may_be_muted, may_be_wrong = candidate.occasion is None, True
     for hint in reversed(context.log.with_feedback(candidate.note.id)):
         assert hint.feedback
-        reaction, is_recall = hint.feedback.reaction, candidate.occasion is None
-        if reaction == "useful":
-            return None
-        if reaction == "never" and is_recall:
-            return f"the wearer never wants to hear this again, as said of {hint.id}"
         # A file may be watched under any date, so the time of the hint counts as well as that of the reaction.
-        since = min(abs(context.now - time) for time in (hint.time, hint.feedback.time))
-        if reaction == "not-now" and is_recall and since < NOT_NOW:
-            return f'the wearer said "not now" to {hint.id}'
-        if reaction == "wrong" and _is_no_better(candidate, hint):
-            return f"the wearer called {hint.id} wrong, and this match is no better"
+        is_lately = min(abs(context.now - time) for time in (hint.time, hint.feedback.time)) < NOT_NOW
+        match hint.feedback.reaction:
+            case "useful":
+                may_be_muted = False
+                may_be_wrong &= hint.situation is not None and hint.situation.seen != candidate.seen
+            case "never" if may_be_muted:
+                return f"the wearer never wants to hear this again, as said of {hint.id}"
+            case "not-now" if may_be_muted and is_lately:
+                return f'the wearer said "not now" to {hint.id}'
+            case "wrong" if may_be_wrong and _is_no_better(candidate, hint):
+                return f"the wearer called {hint.id} wrong, and this match is no better"
     return None
 
 

@@ -17,6 +17,7 @@ from egocue.core.settings import SETTINGS_FILE, Settings
 from egocue.models.hub import cached_folder
 from egocue.models.onnx_cache import export_folder
 from egocue.models.suite import Models
+from egocue.policies.learnt.policy import load_policy, policy_path
 from egocue.runtime.delivery import function_named
 from egocue.runtime.remote import check_server
 from egocue.runtime.stages import replacement
@@ -59,12 +60,18 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
     for part in _TRIALS:
         if part != "captioner" or (settings.perception.captions and not settings.stages.captioner):
             yield _check(part.replace("_", " "), partial(_model, part, settings, download))
+    if policy := policy_path(settings.policy.use, home):
+        yield _check("policy", partial(_policy, policy, settings))
     if settings.models.profile == "endpoint":
         yield _check("endpoint", partial(check_server, settings))
     if download and find_spec("piper"):
         from egocue.runtime.voice import fetch_voice_models
 
         yield _check("voice", partial(fetch_voice_models, settings))
+
+
+def _policy(path: Path, settings: Settings) -> str:
+    return f"{path} decides for: {', '.join(load_policy(path, Models(settings.models)).domains)}"
 
 
 def _check(name: str, trial: Callable[[], str]) -> Check:

@@ -36,11 +36,18 @@ def _on_memory(hint: Hint, reaction: Reaction, context: Context) -> str:
 
 def _on_reminder(hint: Hint, reaction: Reaction, state: IntentState, context: Context) -> str:
     clerk, is_alive = context.memory.clerk, not state.outcome or state.may_reopen
-    if reaction == "useful" or not is_alive:
-        return "Noted." if is_alive else f"Noted. The reminder stays closed ({state.outcome})."
+    is_overtaken = any(
+        later.time > hint.time and later.status == "delivered" for later in context.log.about(hint.memory)
+    )
+    if not is_alive:
+        return f"Noted. The reminder stays closed ({state.outcome})."
+    if reaction == "useful":
+        return "Noted."
     if reaction == "never":
         clerk.cancel(state, context.now)
         return "I will not remind you of this again."
+    if is_overtaken:
+        return "Noted. The reminder has been given again since, so it stays as it is."
     if reaction == "not-now":
         wait = timedelta(minutes=context.settings.intents.snooze_minutes)
         clerk.snooze(state, context.now, context.now + wait)

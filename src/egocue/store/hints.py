@@ -51,7 +51,7 @@ class HintLog:
         self._db.rows(sql, by.total_seconds(), json.dumps(list(ids)))
 
     def erase_citing(self, entry_id: str, text: str) -> None:
-        """Erases the hints that rest on an entry, and its words from the traces of the others."""
+        """Erases the hints that rest on an entry, and its words from what is kept of the others."""
         self._db.rows("DELETE FROM hints WHERE EXISTS (SELECT 1 FROM json_each(evidence) WHERE value = ?)", entry_id)
         self._db.rows(
             "UPDATE hints SET trace = (SELECT json_group_array(value) FROM json_each(trace) "
@@ -60,6 +60,7 @@ class HintLog:
             f"[{entry_id}]",
             f'"{text}"',
         )
+        self._db.rows("UPDATE hints SET situation = NULL WHERE instr(json_extract(situation, '$.seen'), ?)", text)
 
     def _select(self, where: str, *parameters: object) -> list[Hint]:
         return list(map(_hint, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))

@@ -91,6 +91,13 @@ def test_a_run_is_seeded_and_resumes_to_the_same_policy(train, tmp_path):
     assert resumed == train("whole.onnx")[1] != train("whole.onnx", Recipe(seed=1, steps=30, anchor=0.1))[1]
 
 
+def test_it_overwrites_nothing_but_a_policy(train, tmp_path):
+    (tmp_path / "diary.txt").write_text("Dear diary")
+    with pytest.raises(EgocueError, match=r"diary\.txt: holds something that is not a policy"):
+        train("diary.txt")
+    assert (tmp_path / "diary.txt").read_text() == "Dear diary"
+
+
 def test_a_damaged_checkpoint_is_named(train, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train(progress=stop_at(4))

@@ -48,6 +48,7 @@ class _Example:
 
 def adapt(hints: Sequence[Hint], home: Path, settings: Settings, out: Path, seed: int = 0) -> Adapted:
     torch.set_num_threads(1)
+    policy_files.check_replaceable(out)
     sides: dict[bool, list[_Example]] = {False: [], True: []}
     for hint in hints:
         if example := _example(hint):

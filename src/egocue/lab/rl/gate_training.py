@@ -100,7 +100,7 @@ def train_gate(
     ray: str | None = None,
     restart: bool = False,
 ) -> Trained:
-    Run.beside(out)
+    policy_files.check_replaceable(out)
     trainer = GateTrainer(split, settings, progress, ray)
     policy, tied = trainer.train(out, recipe, restart=restart)
     gates, tuned = trainer.baselines()

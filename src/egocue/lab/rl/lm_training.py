@@ -156,6 +156,8 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
         report_to="none",
         disable_tqdm=True,
     )
+    if config.n_gpu > 1:
+        config._n_gpu = 1  # Several GPUs take a process each; transformers would share one process among them.
     lora = LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules="all-linear", task_type="CAUSAL_LM")
     trainer = GRPOTrainer(model, reward, config, Dataset.from_list(rows), processing_class=tokenizer, peft_config=lora)
     trainer.remove_callback(transformers.PrinterCallback)

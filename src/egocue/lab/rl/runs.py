@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from tensorboardX import SummaryWriter
 
 from egocue.core.errors import InputError
+from egocue.core.policy_files import check_replaceable
 from egocue.core.text_files import Record
 from egocue.lab.run_folder import RUN, RunFolder
 
@@ -25,8 +26,7 @@ class Run:
 
     @classmethod
     def beside(cls, policy: Path) -> "Run":
-        if policy.is_dir() or not policy.name:
-            raise InputError(f"{policy}: is a folder, but a policy is one file")
+        check_replaceable(policy)
         return cls(policy.with_name(f"{policy.name}.run"))
 
     @contextmanager

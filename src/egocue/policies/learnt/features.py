@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 from typing import Literal, get_args
 
@@ -52,8 +53,10 @@ def domain(candidate: Candidate) -> Domain:
 def situation(candidate: Candidate, context: Context) -> Situation | None:
     if not candidate.sightings:
         return None
+    # A retriever of the user's may have given a list, which the caches cannot take.
+    candidate = replace(candidate, note=replace(candidate.note, triggers=tuple(candidate.note.triggers)))
     features = (*perceived(candidate, context), *logged(candidate, context))
-    return Situation(candidate.seen, candidate.score, domain(candidate), VERSION, features)
+    return Situation(candidate.seen, min(max(float(candidate.score), 0.0), 1.0), domain(candidate), VERSION, features)
 
 
 def perceived(candidate: Candidate, context: Context) -> tuple[float, ...]:
