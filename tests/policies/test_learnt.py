@@ -84,13 +84,14 @@ def test_it_leaves_a_domain_that_it_never_met_to_the_rules(open_with):
     assert see(assistant, "fill kettle").hint.trace[-1] == "Gate: not yet said on this occasion"
 
 
-def test_run_takes_a_policy_and_rules_names_the_untrained_gate(write_policy, assistant, home, egocue, tmp_path):
-    remember(assistant, tmp_path, KETTLE)
+def test_run_takes_a_policy_and_rules_names_the_untrained_gate(write_policy, open_assistant, home, egocue, tmp_path):
+    remember(open_assistant(), tmp_path, KETTLE)
     write_policy(speaks=False).rename(home / "policy.onnx")
     source = write_lines(tmp_path / "day.jsonl", [{"t": 1, "text": "fill kettle"}])
     assert egocue("run", source).stdout == ""
     assert "hold it down" in egocue("run", source, "--policy", "rules").stdout
-    assert "nothing.onnx: no such policy file" in egocue("run", source, "--policy", "nothing.onnx", ok=False).stderr
+    with pytest.raises(EgocueError, match=r"nothing\.onnx: no such policy file"):
+        open_assistant(settings=Settings(policy={"use": "nothing.onnx"})).run(duration=1)
 
 
 def test_a_named_policy_and_a_gate_of_the_users_exclude_each_other(write_policy, open_assistant):

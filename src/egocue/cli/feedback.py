@@ -10,7 +10,9 @@ _REACTIONS = "useful, wrong (it did not fit the scene), not-now, or never."
 
 def feedback(
     hint_id: Annotated[str, typer.Argument(metavar="ID", help="A hint's id, from run or log.")],
-    reaction: Annotated[Literal["useful", "wrong", "not-now", "never"], typer.Argument(help=_REACTIONS)],
+    reaction: Annotated[
+        Literal["useful", "wrong", "not-now", "never"], typer.Argument(metavar="REACTION", help=_REACTIONS)
+    ],
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When you said it. Default: now.")] = None,
     as_json: Json = False,
     settings: SettingsFile = None,

@@ -29,7 +29,7 @@ Steps = Annotated[int, typer.Option(min=1, metavar="N", help="Of the gradient.")
 
 @app.command()
 def gate(
-    cases: Annotated[list[Path] | None, typer.Argument(metavar="CASES...", help=_CASES)] = None,
+    cases: Annotated[list[Path] | None, typer.Argument(metavar="CASES", help=_CASES)] = None,
     out: Annotated[Path | None, typer.Option(metavar="POLICY", help=_OUT)] = None,
     seed: Seed = 0,
     test: Test = None,
@@ -73,7 +73,7 @@ def gate(
 
 @app.command()
 def lm(
-    cases: Annotated[list[Path], typer.Argument(metavar="CASES...", help=_CASES)],
+    cases: Annotated[list[Path], typer.Argument(metavar="CASES", help=_CASES)],
     model: Annotated[str, typer.Option(metavar="NAME", help="A chat model's Hugging Face name, or its folder.")],
     out: Annotated[Path, typer.Option(metavar="POLICY", help=_OUT)],
     seed: Seed = 0,

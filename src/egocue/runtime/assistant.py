@@ -328,9 +328,13 @@ class Assistant:
     @_in_turn
     def prepare(self, start: Time, *, for_video: bool) -> None:
         """Builds now what the first step would otherwise have to."""
-        _ = self._policy and self._policy.opened
+        self.open_policy()
         self.memory.prepare(for_video=for_video)
         self._decider.controller.prepare(self._context(start), for_video=for_video)
+
+    def open_policy(self) -> None:
+        """Refuses a bad policy file now, and not at the first hint."""
+        _ = self._policy and self._policy.opened
 
     def prepare_to_hear(self) -> None:
         _ = self._models.reader, self._models.intent_reader

@@ -76,6 +76,7 @@ class Audience:
 class Watch:
     def __init__(self, assistant: "Assistant", plan: Plan, audience: Audience) -> None:
         plan.check()
+        assistant.open_policy()
         self._assistant, self._plan, self._audience = assistant, plan, audience
         self._voice: Voice | None = None
         self._renderer: Renderer | None = None

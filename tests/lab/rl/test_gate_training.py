@@ -159,6 +159,12 @@ def test_so_is_one_that_leaves_nothing_to_learn(cases, tests, cause):
         split([cases], tests)
 
 
+def test_a_name_can_be_held_out_in_one_folder_alone(cases, write_cases):
+    other = write_cases("other")
+    assert len(split([cases, other], ["cake"]).test) == 2
+    assert [item.folder.path for item in split([cases, other], [f"{other}:cake"]).test] == [other]
+
+
 def test_the_split_named_test_is_held_out_by_default(cases, caplog):
     rows = read_lines((cases / "cases.jsonl").read_text())
     write_lines(cases / "cases.jsonl", [row | {"split": "test" if row["id"] == "cake" else "train"} for row in rows])

@@ -17,7 +17,7 @@ WORTH: dict[Mark, float] = {
     "ungrounded": -0.2,
     "unwanted": -0.2,
 }
-"""At these costs a trained gate is about as quiet as the rules. At -1 it gives up a third of their hits."""
+"""At these costs a trained gate is about as quiet as the rules. At -1 it gives up about half of their hits."""
 
 
 def reward(label: Label, hints: Sequence[Prediction]) -> float:

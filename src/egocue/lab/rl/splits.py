@@ -35,27 +35,34 @@ def labelled(path: Path, only: Collection[str] = ()) -> list[Labelled]:
 
 
 def split(paths: Sequence[Path], tests: Sequence[str] = ()) -> Split:
-    """Each of `tests` is a history, split or case of these folders, or another folder. The default is "test"."""
+    """Each of `tests` names cases of these folders, or is another folder. By default it is the split "test"."""
     folders = {path.resolve(): path for path in paths}
     cases = [item for path in folders.values() for item in labelled(path)]
-    known = {name for item in cases for name in _names(item)}
-    names, test = set(tests) if tests else {"test"}, []
-    for name in dict.fromkeys(name for name in tests if name not in known):
-        if not Path(name).is_dir():
+    held_out, others = set() if tests else _named("test", cases), []
+    for name in dict.fromkeys(tests):
+        if named := _named(name, cases):
+            held_out |= named
+        elif not Path(name).is_dir():
             raise InputError(f"--test {name}: is no folder, and no case has it as its id, history or split")
-        if Path(name).resolve() in folders:
-            raise InputError(
-                f"--test {name}: this folder is also to be trained on; name one of its histories or splits"
-            )
-        test += labelled(Path(name))
-    train = [item for item in cases if not names & _names(item)]
-    test += [item for item in cases if names & _names(item)]
+        elif Path(name).resolve() in folders:
+            raise InputError(f"--test {name}: this folder is also to be trained on; name a history or split of it")
+        else:
+            others += labelled(Path(name))
+    train = [item for item in cases if item not in held_out]
+    test = others + [item for item in cases if item in held_out]
     _check(train, test)
     return Split(train, test)
 
 
-def _names(item: Labelled) -> set[str | None]:
-    return {item.case.id, item.case.history, item.case.split}
+def _named(name: str, cases: Sequence[Labelled]) -> set[Labelled]:
+    """By id, history or split: in every folder, or as FOLDER:NAME in one."""
+    folder, _, own = name.rpartition(":")
+    return {
+        item
+        for item in cases
+        for names in [(item.case.id, item.case.history, item.case.split)]
+        if name in names or (folder and own in names and item.folder.path.resolve() == Path(folder).resolve())
+    }
 
 
 def _check(train: Sequence[Labelled], test: Sequence[Labelled]) -> None:
