@@ -56,8 +56,8 @@ def adapt(hints: Sequence[Hint], home: Path, settings: Settings, out: Path, seed
     learnt, aside = sides[False], sides[True]
     if len(learnt) < LEAST_TO_LEARN or len(aside) < LEAST_ASIDE:
         raise InputError(
-            f"There is too little feedback: it takes {LEAST_TO_LEARN} reactions to learn from and {LEAST_ASIDE} to check "
-            f"on, and you have {len(learnt)} and {len(aside)}. Each reaction already holds for its own memory."
+            f"There is too little feedback: it takes {LEAST_TO_LEARN} reactions to learn from and {LEAST_ASIDE} to "
+            f"check on, and you have {len(learnt)} and {len(aside)}. Each reaction already holds for its own memory."
         )
     models = Models(settings.models)
     old = Network(seed, load_policy(path, models) if (path := policy_path(settings.policy.use, home)) else None)

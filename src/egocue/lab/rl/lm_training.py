@@ -150,6 +150,7 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
         bf16=on_gpu and dtype == torch.bfloat16,
         fp16=on_gpu and dtype == torch.float16,
         activation_checkpointing=on_gpu,
+        ddp_find_unused_parameters=False,
         save_steps=max(1, recipe.steps // CHECKPOINTS),
         save_total_limit=2,
         logging_steps=1,
