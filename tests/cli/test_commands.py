@@ -29,7 +29,9 @@ def test_the_commands_in_turn(egocue, tmp_path):
     ]
     again = egocue("run", "n.jsonl", "--start", "2026-06-01T09:10", "--explain")
     assert (again.stdout, "already said on this occasion" in again.stderr) == ("", True)
-    assert read_lines(egocue("log", "--json").stdout) == [hint | {"status": "delivered"} for hint in hints]
+    assert read_lines(egocue("log", "--json").stdout) == [
+        hint | {"status": "delivered", "feedback": None} for hint in hints
+    ]
     assert egocue("intents", "--json").stdout == ""
     why = egocue("why", hints[0]["id"]).stdout
     assert re.findall(r"^  (\w+)", why, re.MULTILINE) == ["Scene", "Evidence", "Graph", "Filter", "Gate", "Outcome"]

@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -79,7 +79,7 @@ def lm(
     seed: Seed = 0,
     test: Test = None,
     steps: Steps = 60,
-    group: Group = 4,
+    group: Group = 16,
     scenes: Annotated[int, typer.Option(min=1, metavar="N", help="In each step, on each device.")] = 2,
     rate: Annotated[float, typer.Option(min=0, max=1, metavar="X", help="The learning rate.")] = 3e-4,
     rank: Annotated[int, typer.Option(min=1, max=512, metavar="N", help="Of the LoRA matrices.")] = 8,
@@ -109,10 +109,8 @@ def lm(
         return
     if trained.tests:
         show(f"The reward on scenes of {count(len(sides.test), 'unseen case')}, where keeping no memory earns 0:")
-        rows = [
-            (str(t.step), *(_number(x, "+.2f") for x in (t.reward, t.when_due, t.otherwise))) for t in trained.tests
-        ]
-        show_table([("step", "reward", "when a hint is due", "otherwise"), *rows])
+        rows = [(str(step), *(_number(x, "+.2f") for x in means)) for step, *means in map(astuple, trained.tests)]
+        show_table([("step", "drawn answers", "the likeliest", "when a hint is due", "otherwise"), *rows])
     _show_end(trained.tied_groups, out, f"egocue eval CASES --out DIR --system properagent --policy {out}")
 
 

@@ -46,6 +46,20 @@ def test_an_answer_earns_what_its_hint_would(cases):
     assert [scene.is_due for scene in balanced(scenes, 6, seed=0)] == [True, False] * 3
 
 
+def test_a_shared_prompt_is_read_once_and_changes_no_output_or_gradient(tiny):
+    folder, read = tiny().models.language_model, []
+    plain, sharing = (transformers.AutoModelForCausalLM.from_pretrained(folder) for _ in range(2))
+    lm_training.share_prompts(sharing)
+    sharing.get_input_embeddings().register_forward_hook(lambda _, given, out: read.append(given[0].numel()))
+    tokens = torch.tensor([[3, 4, 5, 6, 2, 0], [3, 4, 5, 6, 3, 4], [3, 4, 5, 6, 3, 5]])
+    for model in (plain, sharing):
+        model(tokens, attention_mask=tokens > 0, labels=tokens).loss.backward()
+    assert read == [4, 6]
+    for one, other in zip(plain.parameters(), sharing.parameters(), strict=True):
+        assert one.grad.any() and torch.allclose(one.grad, other.grad, atol=1e-5)
+    assert torch.equal(*(model.generate(tokens[1:], max_new_tokens=4) for model in (plain, sharing)))
+
+
 def test_it_trains_resumes_and_filters_in_eval(cases, write_cases, tiny, tmp_path):
     settings, sides = tiny(), split([cases], [str(write_cases("unseen", {"kettle": ["take cup", "fill kettle"]}))])
     recipe = lm_training.Recipe(steps=8, rate=0.02, group=8)

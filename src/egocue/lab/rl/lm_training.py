@@ -24,6 +24,7 @@ from egocue.lab.evaluation import Workers
 from egocue.lab.rl.reward import WORTH
 from egocue.lab.rl.runs import Curves, Run
 from egocue.lab.rl.scenes import Scene, balanced, record_scenes
+from egocue.lab.rl.shared_prompts import share_prompts
 from egocue.lab.rl.splits import Split
 from egocue.lab.systems.adapter import save_adapter
 from egocue.lab.systems.properagent import FILTER_TOKENS
@@ -43,7 +44,7 @@ class Recipe:
     steps: int = 60
     scenes: int = 2
     """In each step, on each device."""
-    group: int = 4
+    group: int = 16
     rate: float = 3e-4
     rank: int = 8
     test_scenes: int = 40
@@ -51,9 +52,11 @@ class Recipe:
 
 @dataclass(frozen=True, slots=True)
 class Rewards:
-    """The mean reward of the likeliest answer, after so many steps. A filter that keeps nothing earns 0."""
+    """Means after so many steps. A filter that keeps nothing earns 0."""
 
     step: int
+    drawn: float
+    """Of answers drawn as in training. The rest are of the likeliest answer, which `eval` takes."""
     reward: float
     when_due: float | None
     otherwise: float | None
@@ -95,7 +98,7 @@ def train_lm(
         "cases": short_id("c", train),
     }
     with ExitStack() as held:
-        watcher = _Watcher(balanced(test, min(recipe.test_scenes, len(test)), seed=0), progress)
+        watcher = _Watcher(balanced(test, min(recipe.test_scenes, len(test)), seed=0), recipe.group, progress)
         if devices.is_main_process:
             held.enter_context(run.opened(setup, restart=restart))
         devices.wait_for_everyone()
@@ -127,6 +130,9 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
         tokenizer.apply_chat_template(as_messages("", tokenizer))
     except Exception as error:  # Loading can fail in transformers, safetensors or torch.
         raise ModelError(f"{folder}: cannot be used as the language model ({error})") from None
+
+    if not on_gpu:
+        share_prompts(model)
 
     def reward(completions: list[list[dict[str, str]]], scene: list[int], **_: object) -> list[float]:
         return [scenes[at].reward(answer[0]["content"]) for at, answer in zip(scene, completions, strict=True)]
@@ -183,8 +189,8 @@ def _layers(model: Any) -> dict[str, Any]:
 class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
     """Shows progress, draws the curves, and tests at each checkpoint."""
 
-    def __init__(self, scenes: Sequence[Scene], progress: Progress) -> None:
-        self._scenes, self._progress = scenes, progress
+    def __init__(self, scenes: Sequence[Scene], draws: int, progress: Progress) -> None:
+        self._scenes, self._draws, self._progress = scenes, draws, progress
         self.curves: Curves | None = None
         self.tests, self.ties = list[Rewards](), list[float]()
 
@@ -200,18 +206,33 @@ class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
     def test(self, step: int, model: Any, tokenizer: Any) -> None:
         if not (self._scenes and self.curves):
             return
-        was_training, earned = model.training, dict[bool, list[float]]({True: [], False: []})
+        was_training, drawn, earned = model.training, list[float](), dict[bool, list[float]]({True: [], False: []})
         model.eval()
         for done, scene in enumerate(self._scenes, 1):
-            messages = as_messages(scene.prompt, tokenizer)
-            inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-            output = model.generate(
-                **inputs.to(model.device), max_new_tokens=FILTER_TOKENS, do_sample=False, use_cache=True
-            )
-            answer = tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-            earned[scene.is_due].append(scene.reward(answer))
+            likeliest, *others = _answers(model, tokenizer, scene.prompt, self._draws, seed=done)
+            earned[scene.is_due].append(scene.reward(likeliest))
+            drawn += map(scene.reward, others)
             self._progress("Testing", done, len(self._scenes))
         model.train(was_training)
         due, other = (round(fmean(side), 3) if side else None for side in earned.values())
-        self.tests.append(found := Rewards(step, round(fmean(earned[True] + earned[False]), 3), due, other))
-        self.curves.add(step, {"test/reward": found.reward, "test/when_due": due, "test/otherwise": other})
+        found = Rewards(step, round(fmean(drawn), 3), round(fmean(earned[True] + earned[False]), 3), due, other)
+        self.tests.append(found)
+        self.curves.add(step, {f"test/{name}": value for name, value in asdict(found).items() if name != "step"})
+
+
+def _answers(model: Any, tokenizer: Any, prompt: str, draws: int, seed: int) -> list[str]:
+    """The likeliest, and then drawn ones. They have dice of their own, so that testing leaves training as it is."""
+    dice = torch.Generator(model.device).manual_seed(seed)
+
+    def draw(tokens: Any, scores: Any) -> Any:
+        # The greatest of the scores plus Gumbel noise is a draw from them.
+        noise = -torch.empty_like(scores).exponential_(generator=dice).log()
+        noise[0] = 0
+        return scores + noise
+
+    batch = [as_messages(prompt, tokenizer)] * (1 + draws)
+    inputs = tokenizer.apply_chat_template(batch, add_generation_prompt=True, return_tensors="pt").to(model.device)
+    output = model.generate(
+        **inputs, max_new_tokens=FILTER_TOKENS, do_sample=False, use_cache=True, logits_processor=[draw]
+    )
+    return list(tokenizer.batch_decode(output[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
