@@ -3,6 +3,7 @@
 import json
 import struct
 import time
+from datetime import datetime, timedelta
 from fractions import Fraction
 
 import av
@@ -15,6 +16,18 @@ from egocue.runtime.demo import pan
 KETTLE = "Scalded my hand today. The kettle lid falls off when I pour, so hold it down."
 CAT = "The cat scratches if I touch her belly, so stick to her head."
 DESCALE = "next time I'm at the coffee machine, remind me to descale it"
+COFFEE = {
+    "name": "Pour-over coffee",
+    "when": "making coffee with the dripper",
+    "unless": ["using instant coffee"],
+    "steps": [
+        {"id": "boil", "text": "Boil the water", "needs": []},
+        {"id": "filter", "text": "Put a paper filter in the dripper", "needs": []},
+        {"id": "grind", "text": "Grind the beans", "needs": []},
+        {"id": "grounds", "text": "Tip the grounds into the filter", "needs": ["filter", "grind"]},
+        {"id": "pour", "text": "Pour the water over the grounds", "needs": ["boil", "grounds"]},
+    ],
+}
 
 
 def until(condition, seconds=90):
@@ -38,6 +51,21 @@ def remember(assistant, tmp_path, *texts):
     """Ingests the texts as m1, m2 and so on, one a day from 1 March 2026."""
     rows = [{"id": f"m{n}", "time": f"2026-03-{n:02}T09:00:00", "text": text} for n, text in enumerate(texts, 1)]
     return assistant.ingest(write_lines(tmp_path / "history.jsonl", rows), for_video=False)
+
+
+def add_procedure(assistant, procedure=COFFEE, drop=(), **changes):
+    """A change that is named after a step is made to that step."""
+    steps = [step | changes.pop(step["id"], {}) for step in procedure["steps"]]
+    path = write_lines(assistant.home.parent / "procedure.json", [procedure | {"steps": steps} | changes])
+    return assistant.procedures.add(path, drop=drop)[0]
+
+
+def watch(assistant, *events, start="2026-06-01T09:00"):
+    """What is said to events 20 seconds apart. A string is a narration."""
+    began = datetime.fromisoformat(start)
+    events = [Observation(event) if isinstance(event, str) else event for event in events]
+    hints = (take(assistant, event, began + timedelta(seconds=20 * n)).hint for n, event in enumerate(events))
+    return [hint.text for hint in hints if hint]
 
 
 def see(assistant, text, at="2026-06-01T09:00:00"):

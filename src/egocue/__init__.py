@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from egocue.core.errors import EgocueError
     from egocue.core.events import Busy, Observation, Receipt, Report, Tick, Utterance
     from egocue.core.intents import Intent
+    from egocue.core.journal import JournalRecord
     from egocue.core.memories import Entry, Fact, Note, Recollection
+    from egocue.core.procedures import Procedure
     from egocue.core.settings import Settings
     from egocue.models.captioner import Captioner
     from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
@@ -33,9 +35,11 @@ __all__ = [
     "Gate",
     "Hint",
     "Intent",
+    "JournalRecord",
     "Live",
     "Note",
     "Observation",
+    "Procedure",
     "Receipt",
     "Recollection",
     "Report",
@@ -53,6 +57,7 @@ __all__ = [
 _MODULES = (
     "core.errors",
     "core.memories",
+    "core.procedures",
     "core.events",
     "core.decisions",
     "core.actions",

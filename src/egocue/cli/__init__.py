@@ -23,6 +23,7 @@ from egocue.cli import (
     intents,
     log,
     models,
+    procedures,
     recall,
     report,
     run,
@@ -52,6 +53,7 @@ app.command()(run.run)
 app.command(context_settings=_FREE_TEXT)(recall.recall)
 app.add_typer(intents.app, name="intents")
 app.command(context_settings=_FREE_TEXT)(report.report)
+app.add_typer(procedures.app, name="procedures")
 app.command()(log.log)
 app.command()(why.why)
 app.command()(feedback.feedback)

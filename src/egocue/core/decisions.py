@@ -55,7 +55,7 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A cue that matches the scene, with what the graph walk found around it, or an intent that is due."""
+    """A cue that matches the scene, with what the walk found around it; an intent that is due; or a run's warning."""
 
     note: Note
     score: float
@@ -78,9 +78,15 @@ class Candidate:
     """No trigger matched, but the note may be about the thing seen."""
     perceived: tuple[float, ...] = ()
     """A learnt gate's features, where they were recorded for a replay."""
+    run: str = ""
+    """The run of a procedure, which is its occasion."""
+    asks: bool = False
+    """It is a question, as the camera may have missed a step."""
 
     @property
     def kind(self) -> HintKind:
+        if self.run:
+            return "procedure"
         return "intent" if self.note.kind == "request" else "recall"
 
 
@@ -127,7 +133,7 @@ class Hint:
     action: str = SPEAK
     """The name of the action that delivers it. A question is always spoken, and asks leave for this action."""
     key: str = ""
-    """A reminder's idempotency key."""
+    """A reminder's idempotency key, or a procedure's run."""
     is_question: bool = False
     situation: Situation | None = None
     feedback: Feedback | None = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from egocue.core.journal import JournalRecord
 from egocue.core.memories import Image, Vectors
 
 
@@ -72,4 +73,4 @@ class Receipt:
     delivered: bool = True
 
 
-Event = Observation | Scene | Utterance | Report | Busy | Tick | Receipt
+Event = Observation | Scene | Utterance | Report | JournalRecord | Busy | Tick | Receipt

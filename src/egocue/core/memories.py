@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 Image = NDArray[np.uint8]
 """Height x width x RGB."""
-Source = Literal["history", "told", "seen"]
-NoteKind = Literal["lesson", "rule", "request", "dormant", "state", "ending", "change"]
+Source = Literal["history", "told", "seen", "procedure", "journal"]
+NoteKind = Literal["lesson", "rule", "request", "dormant", "state", "ending", "change", "procedure"]
 Relation = Literal["supersedes", "repeats", "enables"]
 
+OF_PROCEDURES = ("procedure", "journal")
+"""The sources that hold a version of a procedure, or what someone wrote in its journal. They are no notes."""
 CUE_KINDS = ("lesson", "rule", "dormant")
 ENDING_KINDS = ("ending", "change")
 FAINT = 0.35
@@ -76,7 +78,7 @@ class Note:
     """What a passage of an entry means. One of the `CUE_KINDS` that has a trigger is a cue.
 
     Reason, advice and subject are the wearer's own words, cut from `text`. So is a trigger, unless it is the plain
-    name of what those words mean. A request is kept as an intent, and takes this form only to pass the stages.
+    name of what those words mean. A request, or a procedure's warning, takes this form only to pass the stages.
     """
 
     id: str

@@ -123,6 +123,11 @@ class IntentSettings(_Section):
     date_order: DateOrder | None = None
 
 
+class ProcedureSettings(_Section):
+    idle_hours: float = Field(default=6.0, gt=0, le=24 * 366)
+    """A run that has had no step for so long has lapsed."""
+
+
 class ActionSettings(_Section):
     """Something that the wearer allows egocue to do in place of speaking."""
 
@@ -162,6 +167,7 @@ class Settings(_Section):
     retention: RetentionSettings = RetentionSettings()
     policy: PolicySettings = PolicySettings()
     intents: IntentSettings = IntentSettings()
+    procedures: ProcedureSettings = ProcedureSettings()
     actions: dict[str, ActionSettings] = {}
     stages: StageSettings = StageSettings()
     endpoint: EndpointSettings = EndpointSettings()

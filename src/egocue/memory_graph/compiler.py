@@ -58,7 +58,7 @@ def compile_entries(
     parts = [
         _Part(f"{entry.id}#{number}", entry, text)
         for [entry] in in_batches(entries, 1, "Splitting long entries", progress)
-        if entry.source != "seen"
+        if entry.source in ("history", "told")
         for number, text in enumerate(passages(entry.text, models.text_encoder.encode))
     ]
     if not parts:

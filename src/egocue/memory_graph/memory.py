@@ -1,12 +1,12 @@
 """The wearer's memory, as the policies read it. Every query takes `as_of`; None means all that is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
 import numpy as np
 
-from egocue.core.memories import CUE_KINDS, FAINT, Entry, Fact, Note, Recollection, short_id
+from egocue.core.memories import CUE_KINDS, FAINT, Entry, Fact, Note, Recollection, Vectors, short_id
 from egocue.core.progress import Progress
 from egocue.core.relative_days import day_meant
 from egocue.core.settings import Settings
@@ -20,6 +20,7 @@ from egocue.memory_graph.intents.clerk import Clerk
 from egocue.memory_graph.intents.conditions import Reader
 from egocue.memory_graph.meanings import Meanings
 from egocue.memory_graph.phrases import Phrases
+from egocue.memory_graph.procedures.knowledge import Knowledge
 from egocue.memory_graph.search import Search
 from egocue.memory_graph.writer import Writer
 from egocue.models.suite import Models
@@ -36,6 +37,7 @@ class Memory:
         self.book, self.phrases = Book(store, self._zone), Phrases(store, models)
         self.clerk = Clerk(store, self.book, models, self.phrases, Reader(self._zone, settings.intents))
         self.writer = Writer(store, self.clerk, models, settings, progress)
+        self.procedures = Knowledge(store, models, self.phrases, settings.procedures)
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
         self._watched_cues: Watchlist | None = None
@@ -79,6 +81,11 @@ class Memory:
 
     def prepare_sight(self, watched: Watchlist) -> None:
         watched.in_views(self.models.image_encoder.views(np.zeros((8, 8, 3), np.uint8)), np.inf)
+
+    def looks(self, phrases: Sequence[str]) -> Vectors:
+        self.writer.learn_looks(set(phrases))
+        known = self._store.sights.looks(self.models.image_encoder.fingerprint)
+        return np.array([known[phrase] for phrase in phrases])
 
     def nearest(self, text: str, k: int, as_of: datetime | None) -> list[tuple[Entry, float]]:
         """The entries closest in meaning, with their cosines."""

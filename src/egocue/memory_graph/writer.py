@@ -10,7 +10,9 @@ import numpy as np
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError, StoreError
 from egocue.core.intents import Request, Revision
+from egocue.core.journal import Line
 from egocue.core.memories import Entry, Image, Link, Note, Vectors
+from egocue.core.procedures import Version
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
 from egocue.memory_graph.compiler import compile_entries
@@ -20,6 +22,8 @@ from egocue.memory_graph.entities import entities
 from egocue.memory_graph.intents.clerk import Clerk, Restored
 from egocue.memory_graph.intents.interpreter import Changes
 from egocue.memory_graph.linking import SURE, Linker
+from egocue.memory_graph.procedures.erasing import learnt_from
+from egocue.memory_graph.procedures.wordings import look_of
 from egocue.memory_graph.recent import RecentEpisodes
 from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
@@ -57,6 +61,8 @@ class Writer:
         *,
         frames: Mapping[str, Image | None] | None = None,
         with_looks: bool = False,
+        versions: Sequence[Version] = (),
+        lines: Sequence[Line] = (),
     ) -> Written:
         """Stores all of it or nothing, and returns what is new. `scenes` has an image model and views by entry id.
 
@@ -72,6 +78,7 @@ class Writer:
                 self._clerk.file(changes)
                 if restored:
                     self._retention.inherit([])
+                self._restore_procedures(versions, lines)
             return Written([], changes)
         self.match_encoder()
         vectors = self._models.text_encoder.encode([entry.text for entry in entries], progress)
@@ -83,7 +90,7 @@ class Writer:
         linker, revision = self._linker() if notes else None, store.meta("notes")
         since = min((note.time for note in notes), default=entries[0].time)
         links = self._links(linker, notes, since, progress) if linker else []
-        looks = self._missing_looks(_watched(notes, changes), progress) if with_looks else {}
+        looks = self._missing_looks(all_look_phrases(_watched(notes, changes)), progress) if with_looks else {}
         jpegs = self._retention.frames_to_keep(frames or {})
         # A step must not wait for the disk only to remember what it saw.
         with store.transaction(synced=bool(restored) or any(entry.source != "seen" for entry in entries)):
@@ -97,6 +104,7 @@ class Writer:
                 store.sights.add_frame(entry_id, jpeg)
             store.hints.add(hints)
             self._clerk.file(changes)
+            self._restore_procedures(versions, lines)
             seen = [entries[row] for row in new if entries[row].source == "seen"]
             (self._retention.inherit if restored else self._retention.admit)(seen)
             if looks:
@@ -109,8 +117,11 @@ class Writer:
         return Written(list(notes), changes)
 
     def add_looks(self, notes: Sequence[Note]) -> None:
-        """Learns what these cues look like, where that was not done when they were written."""
-        if looks := self._missing_looks(triggers_of(notes), self._progress):
+        self.learn_looks(all_look_phrases(triggers_of(notes)))
+
+    def learn_looks(self, phrases: set[str]) -> None:
+        """Learns what these look like, where that was not done when they were written."""
+        if looks := self._missing_looks(phrases, self._progress):
             self._store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
 
     def add_meanings(self, notes: Sequence[Note]) -> None:
@@ -133,17 +144,21 @@ class Writer:
     def erase(self, ids: Sequence[str]) -> None:
         store, times = self._store, []
         with store.transaction():
+            ids = [*ids, *learnt_from(ids, store)]
+            tasks = store.versions.tasks_of(ids)
             for entry_id in ids:
                 if (entry := store.entries.get(entry_id)) is None:
                     raise InputError(f"There is no entry {entry_id!r}; nothing was erased.")
                 store.hints.erase_citing(entry.id, entry.text)
                 times.append(entry.time)
             store.entries.erase(ids)
+            store.versions.clear_after_erasure(tasks)
             wanted = [*_things(store.intents.requests()), *_things(store.intents.revisions())]
-            store.sights.keep_looks(all_look_phrases([*triggers_of(store.notes.all()), *wanted]))
+            steps = {look_of(step.text) for version in store.versions.current() for step in version.procedure.steps}
+            store.sights.keep_looks(all_look_phrases([*triggers_of(store.notes.all()), *wanted]) | steps)
             linker = self._linker()
             self._save_links(linker, self._links(linker, {}, min(times, default=_NEVER), silent))
-            store.mark_changed("vectors", "erasure")
+            store.mark_changed("vectors", "erasure", "procedures")
         if not store.scrub():
             log.warning("Erased, but a copy stays in the write-ahead log until other programs close this store.")
 
@@ -161,6 +176,14 @@ class Writer:
                 store.notes.replace_vectors([note.id for note in notes], encoder.encode([n.text for n in notes]))
             store.set_meta("text_encoder", encoder.fingerprint)
             store.mark_changed("vectors")
+
+    def _restore_procedures(self, versions: Sequence[Version], lines: Sequence[Line]) -> None:
+        """Where the store has other versions under the same name, these are numbered after them."""
+        for version in versions:
+            last = max((each.number for each in self._store.versions.of(version.procedure.key)), default=0)
+            self._store.versions.add(replace(version, number=max(version.number, last + 1)))
+            self._store.mark_changed("procedures")
+        self._store.lines.add(lines)
 
     def _is_stored(self, entry: Entry) -> bool:
         stored = self._store.entries.get(entry.id)
@@ -182,8 +205,8 @@ class Writer:
         self._store.notes.add_comparisons(linker.fresh)
         self._store.mark_changed("notes")
 
-    def _missing_looks(self, things: Iterable[str], progress: Progress) -> dict[str, Vectors]:
-        if not (phrases := all_look_phrases(things)):
+    def _missing_looks(self, phrases: set[str], progress: Progress) -> dict[str, Vectors]:
+        if not phrases:
             return {}
         encoder = self._models.image_encoder
         return encoder.looks(sorted(phrases - self._store.sights.looks(encoder.fingerprint).keys()), progress)

@@ -24,6 +24,7 @@ PACKAGE = Path(__file__).parent
 READER_WEIGHTS = PACKAGE / "weights" / "reader.safetensors"
 INTENT_WEIGHTS = PACKAGE / "weights" / "intents.safetensors"
 SCREEN_WEIGHTS = PACKAGE / "weights" / "screen.safetensors"
+STEP_WEIGHTS = PACKAGE / "weights" / "steps.safetensors"
 BACKDROP = PACKAGE / "data" / "backdrop.txt"
 
 EXPORT_VERSION = 3

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 
 import pysubs2
@@ -10,9 +11,10 @@ import pysubs2
 from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Observation, Report, Utterance
-from egocue.core.text_files import clean_text, json_lines, read_text
+from egocue.core.journal import JournalRecord
+from egocue.core.text_files import Record, clean_text, json_lines, read_text
 
-Line = tuple[float, Observation | Utterance | Report | Busy]
+Line = tuple[float, Observation | Utterance | Report | JournalRecord | Busy]
 
 _SUBTITLES = (".srt", ".vtt")
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", *_SUBTITLES)
@@ -44,12 +46,31 @@ def _json_lines(text: str, path: Path) -> Iterator[Line]:
             if not isinstance(busy, bool):
                 raise InputError(f'{place}: "busy" must be true or false')
             yield t, Busy(busy)
-        if record.get("text") or not (record.get("say") or record.get("report") or busy is not None):
+        if written := _journal_record(record, place):
+            yield t, written
+        elif record.get("text") or not (record.get("say") or record.get("report") or busy is not None):
             yield t, Observation(clean_text(record.get("text"), place))
         if record.get("say"):
             yield t, Utterance(clean_text(record["say"], place))
         if record.get("report"):
             yield t, Report(clean_text(record["report"], place))
+
+
+def _journal_record(record: Record, place: str) -> JournalRecord | None:
+    """A line with a `text` is a narration, whatever else it has, unless it tells of an error."""
+    given = {
+        field.name: value
+        for field in fields(JournalRecord)
+        if (value := record.get(field.name)) not in (None, "", False)
+    }
+    if record.get("text") and not isinstance(given.get("error"), str):
+        return None
+    if not given.keys() - {"actor", "task"} or record.get("say") or record.get("report"):
+        return None
+    given |= {"action": record["text"]} if record.get("text") else {}
+    return JournalRecord(
+        **{name: str(value) if isinstance(value, int | float) else value for name, value in given.items()}
+    ).cleaned(place)
 
 
 def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:

@@ -26,16 +26,23 @@ class LogGate:
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """What the wearer asked for goes first, and then the surest."""
-    return sorted(candidates, key=lambda c: (c.kind == "intent", c.score * c.note.confidence), reverse=True)
+    """A step that is being taken cannot wait. Then comes what the wearer asked for, and then the surest."""
+    return sorted(
+        candidates, key=lambda c: (bool(c.run), c.kind == "intent", c.score * c.note.confidence), reverse=True
+    )
 
 
 def log_objection(candidate: Candidate, context: Context) -> str | None:
     policy, now, occasion = context.settings.policy, context.now, candidate.occasion
     own = [hint for hint in context.log.about(candidate.note.id) if not occasion or hint.key == occasion.key]
-    own = [hint for hint in own if hint.is_question == bool(occasion and occasion.asks_leave)]
+    if candidate.run:
+        own = [hint for hint in own if hint.key == candidate.run]
+    else:
+        own = [hint for hint in own if hint.is_question == bool(occasion and occasion.asks_leave)]
     # A file is watched faster than the clock runs, so the same hint may stand in the log a little ahead of now.
-    same_occasion = max(timedelta(hours=policy.occasion_hours), RECEIPT_WAIT if occasion else timedelta())
+    same_occasion = max(
+        timedelta(hours=policy.occasion_hours), RECEIPT_WAIT if occasion or candidate.run else timedelta()
+    )
     if said := [hint for hint in own if _counts(hint, now) and abs(now - hint.time) <= same_occasion]:
         return f"already said on this occasion, as {said[-1].id}"
     failed = [hint for hint in own if hint.status == "failed"] if occasion else []

@@ -18,7 +18,9 @@ class Waiting:
         self._held: dict[str, tuple[datetime, Candidate]] = {}
 
     def hold(self, candidates: Sequence[Candidate], now: datetime) -> None:
-        self._held |= {candidate.note.id: (now, candidate) for candidate in candidates if not candidate.occasion}
+        # The controller and the follower offer theirs again themselves.
+        unprompted = [candidate for candidate in candidates if not (candidate.occasion or candidate.run)]
+        self._held |= {candidate.note.id: (now, candidate) for candidate in unprompted}
 
     def keep_only(self, candidates: Sequence[Candidate]) -> None:
         """Those that wait on, behind another hint."""

@@ -33,6 +33,8 @@ _CONNECTIVE = re.compile(r"^(?:(?:and|but|so|because|turns out(?: that)?)\b[ ,]*
 
 class ClauseWording:
     def word(self, candidate: Candidate, context: Context) -> str:
+        if candidate.kind == "procedure":
+            return candidate.note.advice
         zone, today = context.zone, context.local.date()
         sentence = _occasioned(candidate, context) if candidate.kind == "intent" else _warning(candidate, zone, today)
         sentence = " ".join(sentence.split())

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from egocue.core.decisions import QUESTION, Answer, Decision, Hint, Reaction, Ru
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
+from egocue.core.journal import JournalRecord
 from egocue.core.memories import Entry, Fact, Recollection, short_id
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home
@@ -45,11 +47,14 @@ from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
 from egocue.runtime.importing import read_history
 from egocue.runtime.live.session import Live
+from egocue.runtime.procedures import Procedures
 from egocue.runtime.reacting import react
 from egocue.runtime.remote import Remote
 from egocue.runtime.stages import learnt_policy, replacement
 from egocue.runtime.watching import Audience, Plan, Watch
 from egocue.store.store import Store
+
+log = logging.getLogger(__name__)
 
 Time = datetime | str
 P = ParamSpec("P")
@@ -128,6 +133,7 @@ class Assistant:
         self._progress, self._turn, self._lives = progress, threading.RLock(), WeakSet[Live]()
         self._store = Store(self.home, overlay=overlay)
         self.memory = Memory(self._store, self._models, self.settings, progress)
+        self.procedures = Procedures(self._store, self.memory, self._turn, self._utc, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -166,6 +172,13 @@ class Assistant:
                 return Decision(context.now, "the wearer spoke", hint, understood=understood, rulings=rulings)
             case Report():
                 return self._decider.decide(Report(clean_text(event.text, "The report")), context, t)
+            case JournalRecord():
+                record = event.cleaned("The record")
+                try:
+                    self.procedures.record(record, context.now)
+                except InputError as error:  # Whether it has a place depends on what came before, and a run goes on.
+                    log.warning("Not written in the journal: %s (%s)", record.text, error)
+                return self._decider.decide(event, context, t)
             case Busy():
                 self._decider.busy = event.busy
                 return self._decider.decide(event, context, t)
@@ -174,7 +187,9 @@ class Assistant:
                 return Decision(context.now, "a receipt was logged")
             case Tick():
                 return self._decider.decide(event, context, t)
-        raise TypeError(f"step takes an Observation, Scene, Utterance, Report, Busy, Tick or Receipt, not {event!r}")
+        raise TypeError(
+            f"step takes an Observation, Scene, Utterance, Report, JournalRecord, Busy, Tick or Receipt, not {event!r}"
+        )
 
     def run(
         self,
@@ -240,7 +255,15 @@ class Assistant:
         """Stores all that the files hold, or nothing. Without `for_video`, the image model is left until needed."""
         history = read_history([Path(file) for file in files], self._store, self.zone, date_order)
         entries = list(history.entries.values())
-        written = self.memory.writer.add(entries, history.scenes, history.hints, history.intents, with_looks=for_video)
+        written = self.memory.writer.add(
+            entries,
+            history.scenes,
+            history.hints,
+            history.intents,
+            with_looks=for_video,
+            versions=history.versions,
+            lines=history.lines,
+        )
         cues = sum(note.kind in ("lesson", "rule") for note in written.notes if is_cue(note))
         return Ingested(len(entries), history.known, cues, len(written.changes.requests))
 
@@ -331,6 +354,7 @@ class Assistant:
         self.open_policy()
         self.memory.prepare(for_video=for_video)
         self._decider.controller.prepare(self._context(start), for_video=for_video)
+        self._decider.follower.prepare(self._context(start), for_video=for_video)
 
     def open_policy(self) -> None:
         """Refuses a bad policy file now, and not at the first hint."""
@@ -371,6 +395,10 @@ class Assistant:
 
     def _hear(self, text: str, context: Context) -> tuple[Understanding, tuple[Ruling, ...]]:
         entry = Entry.create(context.now, clean_text(text, "What you said"), "told")
+        if answered := self._decider.follower.answer(entry.text, context):
+            for record in answered[0]:
+                self.procedures.record(record, context.now)
+            return Understanding("", "answer", answered[1]), ()
         if (twin := self.memory.entry(entry.id)) and twin.source == "seen":
             entry = replace(entry, id=short_id("e", entry.id, entry.source))
         if self.memory.entry(entry.id):
@@ -380,7 +408,12 @@ class Assistant:
         # Words that set a condition are not news that it is met.
         if not any(item.statement.signs or item.act == "request" for item in heard if item.states or item.rivals):
             rulings += self._decider.controller.notice(Utterance(entry.text), context)
-        return understanding(entry, heard, context), tuple(rulings)
+        understood = understanding(entry, heard, context)
+        if followed := self._decider.follower.hear(entry, understood, context):
+            understood = replace(
+                understood, summary=f"{understood.summary} {followed}" if understood.intents else followed
+            )
+        return understood, tuple(rulings)
 
     def _utc(self, time: Time | None) -> datetime:
         if isinstance(time, str):

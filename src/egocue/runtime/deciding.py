@@ -12,6 +12,7 @@ from egocue.core.text_files import clean_text
 from egocue.policies.feedback import dismissal
 from egocue.policies.intents.controller import Controller
 from egocue.policies.learnt.features import situation
+from egocue.policies.procedures.follower import Follower
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 from egocue.policies.sightings import Sightings
 from egocue.policies.waiting import Waiting
@@ -27,6 +28,7 @@ class Decider:
     gate: Gate
     wording: Wording
     busy: bool = False
+    follower: Follower = field(default_factory=Follower)
     _waiting: Waiting = field(default_factory=Waiting)
     _sightings: Sightings = field(default_factory=Sightings)
 
@@ -35,7 +37,7 @@ class Decider:
         context = replace(context, observation=observation or Observation())
         findings = self.controller.consider(event, context)
         recalled = self.retriever.retrieve(observation, context) if observation else []
-        judged = self._propose(findings.candidates, recalled, context)
+        judged = self._propose([*findings.candidates, *self.follower.consider(event, context)], recalled, context)
         gated = self._choose([verdict.candidate for verdict in judged if verdict.passed], context)
         chosen = next((verdict for verdict in gated if verdict.passed), None)
         held = tuple(verdict for verdict in (*gated, *judged) if not verdict.passed)
@@ -107,6 +109,8 @@ class Decider:
         hint = replace(hint, situation=situation(candidate, context))
         if occasion:
             hint = replace(hint, action=occasion.action, key=occasion.key, is_question=occasion.asks_leave)
+        elif candidate.run:
+            hint = replace(hint, key=candidate.run, is_question=candidate.asks)
         context.log.add([hint])
         return hint
 
@@ -130,9 +134,10 @@ def _trace(observation: Observation | None, chosen: Verdict, judged: Sequence[Ve
         scene = (f'"{said}"' if said else candidate.seen + how) + f" (match {candidate.score:.2f})"
     else:
         scene = f'"{said}"' if said else "none was needed"
+    source = "Intent" if candidate.occasion else "Procedure" if candidate.run else "Graph"
     return (
         f"Scene: {scene}",
-        *(f"{'Intent' if candidate.occasion else 'Graph'}: {hop}" for hop in candidate.path),
+        *(f"{source}: {hop}" for hop in candidate.path),
         *(f"Filter: {verdict.reason}" for verdict in judged if verdict.candidate.note.id == candidate.note.id),
         f"Gate: {chosen.reason}",
     )

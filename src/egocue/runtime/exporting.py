@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime, tzinfo
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
@@ -14,6 +14,8 @@ from egocue.core.times import local_iso
 from egocue.memory_graph.memory import Memory
 from egocue.policies.intents.describing import as_intent
 from egocue.store.columns import pack_views
+from egocue.store.journal import LINE
+from egocue.store.procedures import VERSION
 from egocue.store.store import Store
 
 INTENT_RECORDS: dict[str, TypeAdapter[Any]] = {"request": TypeAdapter(Request), "revision": TypeAdapter(Revision)}
@@ -31,7 +33,7 @@ def as_record(item: Any, zone: tzinfo) -> Record:
 
 
 def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Record]:
-    """Entries, hints, requests and revisions are the record. `ingest` works out the rest, marked `derived`, afresh."""
+    """What was said, seen, asked and done is the record. `ingest` works out the rest, marked `derived`, afresh."""
 
     def timed(kind: str, item: Any) -> Record:
         local = item.time.astimezone(zone)
@@ -55,11 +57,13 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
     for kind, stored in (("request", store.intents.requests()), ("revision", store.intents.revisions())):
         # Unlike times for reading, these keep their form: a clock without an offset follows the wearer's zone.
         yield from ({"type": kind, **INTENT_RECORDS[kind].dump_python(item, mode="json")} for item in stored)
+    for kind, adapter, items in (("procedure", VERSION, store.versions.all()), ("journal", LINE, store.lines.all())):
+        yield from ({"type": kind, **cast(TypeAdapter[Any], adapter).dump_python(item, mode="json")} for item in items)
     derived: dict[str, Sequence[object]] = {
         "note": store.notes.all(),
         "link": store.notes.links(),
         "fact": memory.facts(None),
         "intent": [as_intent(state, zone) for state in memory.book.as_of(None).values()],
     }
-    for kind, items in derived.items():
-        yield from ({"type": kind, **as_record(item, zone), "derived": True} for item in items)
+    for kind, found in derived.items():
+        yield from ({"type": kind, **as_record(item, zone), "derived": True} for item in found)

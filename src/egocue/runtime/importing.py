@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,7 +14,9 @@ from egocue.core import limits
 from egocue.core.decisions import Hint
 from egocue.core.errors import InputError
 from egocue.core.intents import Request, Revision
+from egocue.core.journal import Line
 from egocue.core.memories import Entry, Source
+from egocue.core.procedures import Version
 from egocue.core.settings import first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, settle_date_order
@@ -23,8 +25,12 @@ from egocue.models.language import warn_if_foreign
 from egocue.perception.histories import history_records
 from egocue.runtime.exporting import INTENT_RECORDS
 from egocue.store.columns import unpack_views
+from egocue.store.journal import LINE
+from egocue.store.procedures import VERSION
 from egocue.store.sights import StoredScene
 from egocue.store.store import Store
+
+T = TypeVar("T")
 
 _HINT = TypeAdapter(Hint)
 _JPEG_START = b"\xff\xd8\xff"
@@ -38,6 +44,8 @@ class History:
     scenes: dict[str, StoredScene] = field(default_factory=dict)
     hints: list[Hint] = field(default_factory=list)
     intents: Restored = field(default_factory=Restored)
+    versions: list[Version] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
     known: int = 0
 
 
@@ -54,6 +62,13 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             time = parse_time(_stamp(record), zone, place, order)
             if record.get("type") in ("request", "revision") and "condition" in record:
                 _restore(record, time, place, history.intents)
+                continue
+            if record.get("type") == "procedure" and "procedure" in record:
+                history.versions.append(version := _validated(VERSION, record, time, place))
+                version.procedure.validate(place)
+                continue
+            if record.get("type") == "journal" and "run" in record:
+                history.lines.append(_validated(LINE, record, time, place))
                 continue
             if record.get("type") == "hint" and "memory" in record:
                 hint = _hint(record, time, place)
@@ -74,7 +89,7 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             history.entries[entry.id] = entry
             history.intents.interpreted |= {entry.id} if record.get("interpreted") is True else set()
             taken.add((time, entry.text))
-            if entry.source != "seen":
+            if entry.source in ("history", "told"):
                 written.append((place, entry.text))
             elif record.get("scene"):
                 history.scenes[entry.id] = _scene(record["scene"], place)
@@ -86,14 +101,30 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
 
     history.intents.requests = [request for request in history.intents.requests if is_there(request.entry)]
     history.intents.revisions = [revision for revision in history.intents.revisions if is_there(revision.entry)]
+    versions = {version.entry: version for version in history.versions if is_there(version.entry)}
+    history.versions = [version for entry, version in versions.items() if not store.versions.tasks_of([entry])]
+    history.lines = [line for line in history.lines if is_there(line.entry)]
     return history
 
 
-def _restore(record: Record, time: datetime, place: str, restored: Restored) -> None:
+def _validated(adapter: TypeAdapter[T], record: Record, time: datetime, place: str) -> T:
+    is_of_procedure = record["type"] not in INTENT_RECORDS
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: cleaned(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return list(map(cleaned, value))
+        return clean_text(value, place) if isinstance(value, str) and value.strip() and is_of_procedure else value
+
     try:
-        item = INTENT_RECORDS[record["type"]].validate_python(record | {"time": time})
+        return adapter.validate_python(cleaned(record | {"time": time}))
     except ValidationError as error:
         raise InputError(f"{place}: not a valid {record['type']} ({first_fault(error)})") from None
+
+
+def _restore(record: Record, time: datetime, place: str, restored: Restored) -> None:
+    item = _validated(INTENT_RECORDS[record["type"]], record, time, place)
     if isinstance(item, Request):
         restored.requests.append(replace(item, text=clean_text(item.text, place)))
     elif item.until and not item.until.tzinfo:

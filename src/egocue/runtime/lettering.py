@@ -48,7 +48,7 @@ class Label:
 def label(text: str, colour: Colour, size: int, width: int, height: int, *, centred: bool) -> Label:
     """The text is wrapped to the width. For the height it is made smaller, and as a last resort cut short."""
     text = unicodedata.normalize("NFC", text[:_MOST_CHARS])
-    file = min(_installed_fonts(), key=lambda file: sum(not _has_letter(file, letter) for letter in set(text)))
+    file = _file_for(text)
     text = "".join(_drawable(file, letter) for letter in text)
     while True:
         font, pad, pitch = _font(file, size), size // 4, round(1.25 * size)
@@ -64,6 +64,14 @@ def label(text: str, colour: Colour, size: int, width: int, height: int, *, cent
         left = (ink.width - length) / 2 if centred else 2 * pad
         ImageDraw.Draw(ink).text((left, pad + (row + 0.5) * pitch), line, colour, font, anchor="lm")
     return Label(np.asarray(ink))
+
+
+def font_for(text: str, size: int) -> FreeTypeFont:
+    return _font(_file_for(text), size)
+
+
+def _file_for(text: str) -> str | None:
+    return min(_installed_fonts(), key=lambda file: sum(not _has_letter(file, letter) for letter in set(text)))
 
 
 def _wrapped(text: str, font: FreeTypeFont, width: int) -> list[str]:

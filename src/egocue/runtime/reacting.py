@@ -18,7 +18,7 @@ def react(hint_id: str, reaction: Reaction, context: Context) -> str:
     if (hint := context.log.get(hint_id)) is None:
         raise InputError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
     state = context.memory.book.as_of(None).get(hint.memory)
-    if hint.memory == QUESTION or (hint.is_question and state is None):
+    if hint.memory == QUESTION or (hint.is_question and hint.kind == "intent" and state is None):
         raise InputError(f"{hint_id} is a reply to something that you said; feedback is for hints and reminders.")
     context.log.set_feedback(hint.id, Feedback(reaction, context.now))
     return _on_reminder(hint, reaction, state, context) if state else _on_memory(hint, reaction, context)

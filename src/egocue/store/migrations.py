@@ -227,5 +227,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             note TEXT PRIMARY KEY REFERENCES notes (id) ON DELETE CASCADE,
             things TEXT NOT NULL  -- JSON: the reader's probability that the note is about each
         ) WITHOUT ROWID""",
+        """CREATE TABLE versions (  -- of procedures
+            entry TEXT PRIMARY KEY REFERENCES entries (id) ON DELETE CASCADE,
+            task TEXT NOT NULL,  -- the name, in lower case
+            number INTEGER NOT NULL,
+            accepted INTEGER NOT NULL,
+            body TEXT NOT NULL,  -- JSON
+            UNIQUE (task, number)
+        )""",
+        "CREATE VIEW current_versions AS SELECT task, max(number) FROM versions WHERE accepted GROUP BY task",
+        """CREATE VIRTUAL TABLE step_words USING fts5 (
+            task UNINDEXED, step UNINDEXED, text, tokenize = 'porter unicode61 remove_diacritics 2'
+        )""",
+        """CREATE TABLE journal (
+            key INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            run TEXT NOT NULL,
+            task TEXT NOT NULL,
+            time REAL NOT NULL,
+            entry TEXT,  -- no foreign key, as what is seen is stored only after the step that decides on it
+            body TEXT NOT NULL  -- JSON
+        )""",
+        *(f"CREATE INDEX journal_by_{column} ON journal ({column})" for column in ("run", "task", "time", "entry")),
+        """CREATE TRIGGER journal_erased AFTER DELETE ON entries BEGIN
+            DELETE FROM journal WHERE entry = old.id;
+        END""",
     ),
 )

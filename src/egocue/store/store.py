@@ -7,7 +7,9 @@ from egocue.store.entries import Entries
 from egocue.store.expiry import ExpiryQueue
 from egocue.store.hints import HintLog
 from egocue.store.intents import Intents
+from egocue.store.journal import Lines
 from egocue.store.notes import Notes
+from egocue.store.procedures import Versions
 from egocue.store.sights import Sights
 
 STORE_FILE = "egocue.db"
@@ -23,6 +25,7 @@ class Store:
         self.sights = Sights(self._db)
         self.expiry = ExpiryQueue(self._db)
         self.hints = HintLog(self._db)
+        self.versions, self.lines = Versions(self._db), Lines(self._db)
         self.transaction, self.snapshot = self._db.transaction, self._db.snapshot
         self.revision = self._db.revision
         self.close = self._db.close

@@ -60,6 +60,17 @@ def test_a_shared_prompt_is_read_once_and_changes_no_output_or_gradient(tiny):
     assert torch.equal(*(model.generate(tokens[1:], max_new_tokens=4) for model in (plain, sharing)))
 
 
+def test_scoring_the_answers_alone_gives_their_log_probabilities(tiny):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny().models.language_model)
+    tokens = torch.tensor([[3, 4, 5, 6, 2, 0], [3, 4, 5, 6, 3, 4]])
+    wanted = model(tokens).logits.log_softmax(-1)[:, 3:5].gather(2, tokens[:, 4:, None])[..., 0]
+    pytest.importorskip("trl.trainer.utils").add_fused_lm_head(model)
+    lm_training.share_prompts(model)
+    model.register_forward_pre_hook(lm_training.score_answers_only, with_kwargs=True)
+    labels = tokens.masked_fill(torch.arange(6) < 4, -100)
+    assert torch.allclose(model(input_ids=tokens, labels=labels, fused_lm_head=True).log_probs, wanted, atol=1e-5)
+
+
 def test_it_trains_resumes_and_filters_in_eval(cases, write_cases, tiny, tmp_path):
     settings, sides = tiny(), split([cases], [str(write_cases("unseen", {"kettle": ["take cup", "fill kettle"]}))])
     recipe = lm_training.Recipe(steps=8, rate=0.02, group=8)

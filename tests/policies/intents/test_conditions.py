@@ -5,8 +5,8 @@ from support import DESCALE, remember, said_at, see, statuses, take
 
 from egocue import Report, Tick, Utterance
 from egocue.core.intents import Condition, Sign
+from egocue.memory_graph.quantities import meets_limit
 from egocue.policies.intents.describing import described
-from egocue.policies.intents.quantities import meets_limit
 
 MONDAY = "2026-05-04 08:00"
 

@@ -24,7 +24,7 @@ from egocue.lab.evaluation import Workers
 from egocue.lab.rl.reward import WORTH
 from egocue.lab.rl.runs import Curves, Run
 from egocue.lab.rl.scenes import Scene, balanced, record_scenes
-from egocue.lab.rl.shared_prompts import share_prompts
+from egocue.lab.rl.shared_prompts import score_answers_only, share_prompts
 from egocue.lab.rl.splits import Split
 from egocue.lab.systems.adapter import save_adapter
 from egocue.lab.systems.properagent import FILTER_TOKENS
@@ -131,9 +131,6 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
     except Exception as error:  # Loading can fail in transformers, safetensors or torch.
         raise ModelError(f"{folder}: cannot be used as the language model ({error})") from None
 
-    if not on_gpu:
-        share_prompts(model)
-
     def reward(completions: list[list[dict[str, str]]], scene: list[int], **_: object) -> list[float]:
         return [scenes[at].reward(answer[0]["content"]) for at, answer in zip(scene, completions, strict=True)]
 
@@ -168,6 +165,9 @@ def _trainer(folder: Path, scenes: Sequence[Scene], recipe: Recipe, run: Run, ha
     lora = LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules="all-linear", task_type="CAUSAL_LM")
     trainer = GRPOTrainer(model, reward, config, Dataset.from_list(rows), processing_class=tokenizer, peft_config=lora)
     trainer.remove_callback(transformers.PrinterCallback)
+    if not on_gpu:
+        share_prompts(model)
+        trainer.model.register_forward_pre_hook(score_answers_only, with_kwargs=True)
     return trainer
 
 

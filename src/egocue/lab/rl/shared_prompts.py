@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
+IGNORED = -100
+
 
 def share_prompts(model: Any) -> None:
     """From now on, what all rows of a batch begin with is computed once. The outputs and gradients stay the same.
@@ -16,7 +18,13 @@ def share_prompts(model: Any) -> None:
     plain = decoder.forward
     cache_name = "cache" if "cache" in inspect.signature(plain).parameters else "past_key_values"
 
-    def forward(input_ids: Any = None, attention_mask: Any = None, **given: Any) -> Any:
+    def forward(input_ids: Any = None, attention_mask: Any = None, scored: int = 0, **given: Any) -> Any:
+        output = decode(input_ids, attention_mask, given)
+        if scored:
+            output.last_hidden_state = output.last_hidden_state[:, -scored - 1 : -1]
+        return output
+
+    def decode(input_ids: Any, attention_mask: Any, given: dict[str, Any]) -> Any:
         cache, positions = given.get(cache_name), given.get("position_ids")
         is_fresh = input_ids is not None and (cache is None or not cache.get_seq_length())
         if not (shared := _shared_length(input_ids, attention_mask) if is_fresh else 0):
@@ -36,6 +44,16 @@ def share_prompts(model: Any) -> None:
         return rest
 
     decoder.forward = forward
+
+
+def score_answers_only(_: Any, arguments: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:
+    """A pre-hook for a model that shares prompts. On a CPU, TRL would score each token of each prompt, and drop it."""
+    if not given.get("fused_lm_head") or (labels := given.get("labels")) is None:
+        return None
+    scored = int(((labels != IGNORED).any(0).cumsum(0) > 0).sum())
+    return (
+        (arguments, given | {"labels": None, "shift_labels": labels[:, -scored:], "scored": scored}) if scored else None
+    )
 
 
 def _shared_length(tokens: Any, mask: Any) -> int:

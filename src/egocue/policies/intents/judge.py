@@ -9,11 +9,11 @@ import numpy as np
 from egocue.core.intents import Sign
 from egocue.memory_graph.passages import sentences
 from egocue.memory_graph.phrases import cosines
+from egocue.memory_graph.quantities import meets_limit
 from egocue.models.intent_reader import premise
 from egocue.models.suite import Models
 from egocue.policies.intents import timing
 from egocue.policies.intents.agenda import ROLES, Agenda, Watch
-from egocue.policies.intents.quantities import meets_limit
 
 DUE, DID = 0.5, 0.8
 """Closing an intent in silence takes more certainty than speaking of it."""

@@ -11,6 +11,7 @@ from egocue.policies.questions.deeds import deed_in, last_done
 from egocue.policies.questions.facts import fact
 from egocue.policies.questions.phrasing import joined, shortened
 from egocue.policies.questions.places import thing_sought, whereabouts
+from egocue.policies.questions.progress import progress
 from egocue.policies.questions.question import Question, parts_of, read_question
 from egocue.store.store import Store
 
@@ -29,6 +30,8 @@ def answer(text: str, store: Store, context: Context) -> Answer:
 
 
 def _answer(question: Question, record: Record) -> Answer | None:
+    if standing := progress(question, record.context):
+        return standing
     if reminders.asks_for_reminders(question):
         return reminders.pending(question, record)
     if thing := thing_sought(question):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from egocue.core.memories import Entry
+from egocue.core.memories import OF_PROCEDURES, Entry
 from egocue.memory_graph.passages import is_quoted, sentences
 from egocue.memory_graph.search import successor_of
 from egocue.models.dictionary import base_form, is_past_tense, parts_of_speech
@@ -79,7 +79,7 @@ class Record:
         if like and entries.count(now):
             self.context.memory.writer.match_encoder()
             found += [e for e, _ in self.context.memory.nearest(like, NEAREST, now) if not self._is_scene(e)]
-        return _newest_first(dict.fromkeys(found))
+        return _newest_first(entry for entry in dict.fromkeys(found) if entry.source not in OF_PROCEDURES)
 
     def claims(self, terms: Sequence[str], like: str = "", also: Sequence[str] = ()) -> Iterator[Claim]:
         """Newest first, within an entry too."""

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from egocue.core.decisions import Decision, Hint
 from egocue.core.errors import EgocueError, InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
+from egocue.core.journal import JournalRecord
 from egocue.core.memories import Entry
 from egocue.core.text_files import clean_text
 from egocue.core.times import to_utc
@@ -111,8 +112,12 @@ class Live:
     def send(self, event: Event) -> None:
         """Any event that `Assistant.step` takes, such as a `Receipt`. They are taken in order, and none is dropped."""
         self.check()
-        if not isinstance(event, Observation | Utterance | Report | Busy | Tick | Receipt):
-            raise TypeError(f"send takes an Observation, Utterance, Report, Busy, Tick or Receipt, not {event!r}")
+        if not isinstance(event, Observation | Utterance | Report | JournalRecord | Busy | Tick | Receipt):
+            raise TypeError(
+                f"send takes an Observation, Utterance, Report, JournalRecord, Busy, Tick or Receipt, not {event!r}"
+            )
+        if isinstance(event, JournalRecord):
+            event = event.cleaned("The record")
         if isinstance(event, Utterance | Report):
             clean_text(event.text, "The text")
         if len(self._events) >= WAITING_EVENTS:

@@ -1,0 +1,1 @@
+"""Procedures: their versions, how they are learnt and found, and the journal of their runs."""

@@ -1,0 +1,136 @@
+"""Three small trained judges: whether words do a step, whether they bear out a proof, and what a step may need."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Literal
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from egocue.core.memories import Vectors
+from egocue.core.procedures import Procedure
+from egocue.memory_graph.phrases import Phrases
+from egocue.memory_graph.procedures import features
+from egocue.memory_graph.procedures.wordings import wording
+from egocue.memory_graph.quantities import meets_limit
+from egocue.models.intent_reader import premise
+from egocue.models.onnx_cache import STEP_WEIGHTS
+from egocue.models.suite import Models
+from egocue.models.thesaurus import roots
+
+Judge = Literal["doing", "evidence", "need"]
+Bearing = Literal["neither", "shows", "denies"]
+
+BEARINGS: tuple[Bearing, ...] = ("neither", "shows", "denies")
+RELATED = 0.25
+"""Below this cosine, an observation has no bearing on a proof."""
+CLOSE, SYNONYM = 0.55, 0.7
+"""Cosines: of two texts on the same matter, and of two words for the same thing."""
+SURE_DENIAL = 0.7
+"""A denial undoes work, so it takes more than even odds."""
+
+
+class Matcher:
+    def __init__(self, models: Models, phrases: Phrases) -> None:
+        self._models, self._phrases = models, phrases
+        self._passing: Callable[[str], Vectors] = lru_cache(64)(lambda text: models.text_encoder.encode([text])[0])
+
+    def does(self, steps: Sequence[str], words: str) -> Vectors:
+        """For each step, the log-odds that the words tell of it being done."""
+        return _run("doing", self.doing_rows(steps, words))[:, 0] if steps else np.zeros(0, np.float32)
+
+    def needs(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        """For each step and a later one, the log-odds by their words alone that the later needs it."""
+        return _run("need", self.need_rows(pairs))[:, 0] if pairs else np.zeros(0, np.float32)
+
+    def bearings(self, proofs: Sequence[str], observation: str) -> list[Bearing]:
+        related = [proof for proof in proofs if self._cosine(proof, observation) >= RELATED]
+        found: dict[str, Bearing] = {}
+        for proof, logits in zip(related, _run("evidence", self.evidence_rows(related, observation)), strict=True):
+            odds = np.exp(logits - logits.max())
+            bearing = BEARINGS[int(odds.argmax())]
+            found[proof] = "neither" if bearing == "denies" and odds.max() < SURE_DENIAL * odds.sum() else bearing
+        return [found.get(proof, "neither") for proof in proofs]
+
+    def conditions(self, procedure: Procedure, words: str) -> tuple[str, ...]:
+        """The procedure's exclusions, and the conditions of its warnings, that the words show to hold."""
+        usual = " ".join([procedure.name, procedure.when, *(step.text for step in procedure.steps)])
+        return tuple(condition for condition in procedure.conditions if self.holds(condition, words, usual))
+
+    def holds(self, condition: str, words: str, usual: str = "") -> bool:
+        """The words must have what sets it apart from the `usual`: the "instant" of "using instant coffee"."""
+        wanted, said = wording(condition), wording(words)
+        if wanted.is_negated != said.is_negated or (cosine := self._cosine(condition, words)) < RELATED:
+            return False
+        if features.are_opposed(wanted, said) or (wanted.numbers and not wanted.numbers & said.numbers):
+            return meets_limit(condition, words) is True
+        own = wanted.others if wanted.others and re.match(r"\w+ing ", wanted.text) else (wanted.verb, *wanted.others)
+        telling = [word for word in own if not roots(word) <= roots(usual)] or list(own)
+        # A "tube" is no sign of "tubeless" in a procedure that has one.
+        unusual = [word for word in (said.verb, *said.others) if not roots(word) <= roots(usual)]
+        alike = (
+            self._phrases.vectors(telling) @ self._phrases.vectors(unusual).T
+            if unusual
+            else np.zeros((len(telling), 1))
+        )
+        met = [row.max() >= SYNONYM or roots(word) <= roots(words) for word, row in zip(telling, alike, strict=True)]
+        return sum(met) / len(met) >= (0.5 if cosine >= CLOSE else 0.66) and not (len(met) == 2 and not met[0])
+
+    def vectors(self, known: Sequence[str], *, save: bool = False) -> Vectors:
+        """Of a procedure's texts. What is saved is not worked out again at the next start."""
+        if save:
+            parsed = map(wording, known)
+            self._phrases.vectors([word for each in parsed for word in (each.verb, *each.others)], save=True)
+        return self._phrases.vectors([wording(text).text for text in known], save=save)
+
+    def vector(self, words: str) -> Vectors:
+        """Of passing words, which are not kept."""
+        return self._passing(wording(words).text)
+
+    def doing_rows(self, steps: Sequence[str], words: str) -> Vectors:
+        rows = []
+        for step in steps:
+            verbs = self._phrases.vectors([wording(step).verb, wording(words).verb])
+            rows.append(np.concatenate([self._pair(step, words), verbs[1], 10 * verbs[0] * verbs[1]]))
+        return np.array(rows, np.float32)
+
+    def evidence_rows(self, proofs: Sequence[str], observation: str) -> Vectors:
+        odds = self._models.intent_reader.judge([(premise(f"when {p}", (), "tell me"), observation) for p in proofs])
+        rows = [
+            [*self._pair(proof, observation), *features.of_evidence(wording(proof), wording(observation), verdicts)]
+            for proof, verdicts in zip(proofs, odds, strict=True)
+        ]
+        return np.array(rows, np.float32)
+
+    def need_rows(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        self.vectors([text for pair in pairs for text in pair])
+        rows = [
+            features.of_pair(wording(a), wording(b), float(np.dot(*self.vectors([a, b]))), self._phrases.vectors)
+            for a, b in pairs
+        ]
+        return np.array(rows, np.float32)
+
+    def _pair(self, known: str, words: str) -> list[float]:
+        return features.of_pair(wording(known), wording(words), self._cosine(known, words), self._phrases.vectors)
+
+    def _cosine(self, known: str, words: str) -> float:
+        return float(self.vectors([known])[0] @ self.vector(words))
+
+
+@cache
+def _weights() -> dict[str, Vectors]:
+    return dict(load_file(STEP_WEIGHTS))
+
+
+def _run(judge: Judge, rows: Vectors) -> Vectors:
+    if not len(rows):
+        return rows
+    first, first_bias, second, second_bias = (
+        _weights()[f"{judge}.{layer}.{part}"] for layer in (0, 2) for part in ("weight", "bias")
+    )
+    # With another width, the text encoder is not the one that the verbs' weights were fitted to.
+    width = first.shape[1] if rows.shape[1] == first.shape[1] else features.PAIR
+    hidden = np.maximum(np.einsum("ik,jk->ij", rows[:, :width], first[:, :width]) + first_bias, 0)
+    logits: Vectors = np.einsum("ik,jk->ij", hidden, second) + second_bias
+    return logits

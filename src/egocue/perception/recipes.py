@@ -1,0 +1,81 @@
+"""Reads a plain or Markdown recipe. Each numbered step needs the one before, unless it opens with "meanwhile"."""
+
+import re
+from pathlib import Path
+
+from egocue.core.errors import InputError
+from egocue.core.text_files import Record
+
+TITLE_CHARS = 100
+
+_NUMBERED = re.compile(
+    r"[\s>#*_-]*(?:step\s*(\d+)\b[*_]*\s*[.):\u2013\u2014-]?"
+    r"|\(?(\d+)[*_]*(?:[.:](?!\d)|\)|\s+[\u2013\u2014-]\s|\t))[*_]*\s*(.*)",
+    re.I,
+)
+_BULLET = re.compile(r"\s*[-*+\u2022]\s+(?:\[[ xX]\]\s*)?(.*)")
+_LABELLED = re.compile(r"[\s>*_-]*(title|name|when|unless|warning|caution)[*_]*\s*:[*_]*\s*(.+)", re.IGNORECASE)
+_HEADING = re.compile(
+    r"\s*#+\s*(.+?)[\s#:]*|\s*\**([^\W\d][\w ]{0,30}?)\**:\**\s*"
+    r"|\s*(ingredients|method|directions|instructions|steps|notes|tips)\s*",
+    re.I,
+)
+_NO_STEPS = re.compile(r"ingredient|you.{0,6} need|equipment|tools|materials|parts|notes?$|tips?$", re.IGNORECASE)
+_OF_STEPS = re.compile(r"method|directions|instructions|steps|preparation", re.IGNORECASE)
+_OPTIONAL = re.compile(r"^optional(?:ly)?\b[:,]?\s*|\s*\(optional\)", re.IGNORECASE)
+_BESIDE = re.compile(r"meanwhile|in the meantime|at the same time|while ", re.IGNORECASE)
+
+
+def recipe_record(text: str, path: Path) -> Record:
+    """In the form of a procedure's JSON. Without numbers, bullets are the steps."""
+    lines = text.split("\n")
+    for item in (_NUMBERED, _BULLET):
+        record, texts = _read(lines, item)
+        if texts:
+            return record | {"steps": _chained([_plain(words) for words in texts])}
+    raise InputError(f'{path}: found no steps; number them "1. ...", "2. ...", or give JSON or YAML')
+
+
+def _read(lines: list[str], item: re.Pattern[str]) -> tuple[Record, list[str]]:
+    record: Record = {"unless": [], "warnings": []}
+    texts, takes_steps, is_open = list[str](), True, False
+    for line in lines:
+        if labelled := _LABELLED.fullmatch(line):
+            label, words, is_open = labelled[1].lower(), _plain(labelled[2]), False
+            if label in ("warning", "caution"):
+                record["warnings"].append({"text": words, "step": len(texts) or None})
+            elif label == "unless":
+                record["unless"].append(words)
+            else:
+                record["when" if label == "when" else "name"] = words
+        elif found := item.fullmatch(line):
+            texts += [found.groups()[-1]] if (is_open := takes_steps) else []
+        elif not re.search(r"\w", line):
+            # "Step 1" may stand above its text.
+            is_open = is_open and not texts[-1]
+        elif heading := _HEADING.fullmatch(line):
+            words = _plain(next(filter(None, heading.groups())))
+            takes_steps, is_open = not _NO_STEPS.match(words), False
+            if takes_steps and not (texts or _OF_STEPS.fullmatch(words)):
+                record.setdefault("name", words)
+        elif is_open:
+            texts[-1] += f" {line.strip()}"
+        elif takes_steps and not texts and len(line) <= TITLE_CHARS:
+            record.setdefault("name", _plain(line))
+    return record, texts
+
+
+def _chained(texts: list[str]) -> list[Record]:
+    steps, before, open_ends = [], list[int](), list[int]()
+    for number, text in enumerate(texts, 1):
+        if not (open_ends and _BESIDE.match(text)):
+            before, open_ends = open_ends, []
+        open_ends.append(number)
+        plain = _OPTIONAL.sub("", text)
+        steps.append({"id": number, "text": plain, "needs": before, "optional": plain != text})
+    return steps
+
+
+def _plain(markdown: str) -> str:
+    unlinked = re.sub(r"!?\[([^\]]*)\]\([^)]*\)", r"\1", markdown)
+    return re.sub(r"\*\*|__|`", "", unlinked).strip(" \t*_")

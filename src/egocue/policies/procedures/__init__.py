@@ -1,0 +1,1 @@
+"""Follows procedures in the stream, and words what is to be said of them."""
