@@ -22,9 +22,9 @@ from egocue import Assistant
 from egocue.cli.terminal import progress
 from egocue.memory_graph.procedures.features import PAIR
 from egocue.memory_graph.procedures.matcher import BEARINGS, RELATED, Matcher
-from egocue.memory_graph.procedures.wordings import brief
+from egocue.memory_graph.procedures.wordings import brief, wording
+from egocue.models.dictionary import parts_of_speech
 from egocue.models.onnx_cache import STEP_WEIGHTS
-from egocue.models.thesaurus import content_words
 
 SEED, OPTIONS = 0, 12
 UNTRAINED = ("development", "held-out")
@@ -34,12 +34,20 @@ Procedure = dict[str, Any]
 Examples = Iterator[tuple[np.ndarray, int]]
 
 
-def close_wordings(text: str, rng: random.Random) -> list[str]:
+def close_wordings(step: dict[str, Any], rng: random.Random) -> list[str]:
     """The writers kept far from a step's own words, which narrators often do not."""
-    verb, *rest = content_words(brief(text))
+    text, told = brief(step["text"]), [wording(words) for words in step["doing"]]
+    (verb, *rest), things = text.split(), wording(text).others
     inflected = next(iter(getInflection(verb.lower(), rng.choice(["VBG", "VBZ", "VBD"]))), verb)
-    shortened = " ".join([verb.lower(), *[word for word in rest if not word[0].isdigit()][: rng.randint(1, 3)]])
-    return [rng.choice([text, " ".join([inflected, *brief(text).split()[1:]])]), shortened]
+    other_verbs = [each.verb for each in told if each.verb != verb.lower() and "VERB" in parts_of_speech(each.verb)]
+    asides = [word for each in told for word in each.others if word not in things]
+    longer = [*rest[: (at := rng.randint(0, len(rest)))], *rng.sample(asides, min(1, len(asides))), *rest[at:]]
+    return [
+        rng.choice([step["text"], " ".join([inflected, *rest]), " ".join([verb, *things[: rng.randint(1, 3)]])]),
+        " ".join([rng.choice(other_verbs or [verb]), *rng.choice([rest, things[:3]])]),
+        " ".join([rng.choice([verb, *other_verbs]), *longer]),
+        " ".join([rng.choice(other_verbs or [verb]), *things[:2]]),
+    ]
 
 
 def doing(procedure: Procedure, others: list[Procedure], matcher: Matcher, rng: random.Random) -> Examples:
@@ -50,12 +58,12 @@ def doing(procedure: Procedure, others: list[Procedure], matcher: Matcher, rng: 
     told = [(words, len(own)) for words in (*procedure["starts"], f"start {procedure['when']}")]
     told += [(words, 0) for words in procedure["others"]]
     for number, step in enumerate(procedure["steps"], 1):
-        told += [(words, number) for words in (*step["doing"], *close_wordings(step["text"], rng))]
+        told += [(words, number) for words in (*step["doing"], *close_wordings(step, rng))]
         told += [(words, 0) for words in step["near"]]
     for words, label in told:
         cosines = vectors @ matcher.vector(words)
-        # The very nearest may be the same step, of another procedure.
-        strangers = [foreign[row] for row in np.argsort(-np.where(cosines > 0.75, 0, cosines))[:2]]
+        # The nearest may be the same step, of another procedure.
+        strangers = [foreign[row] for row in np.argsort(-np.where(cosines > 0.55, 0, cosines))[:2]]
         rows = matcher.doing_rows([*own, *strangers], words)
         yield np.pad(rows, ((0, OPTIONS - len(rows)), (0, 0)), constant_values=np.nan), label
 

@@ -64,7 +64,7 @@ class Line:
     meets: tuple[str, ...] = ()
     """The procedure's conditions that it shows to hold."""
     after_gap: bool = False
-    """The camera was not watching for a while before it."""
+    """The camera was not watching for a while before it, or saw something that it could not make out."""
     is_telling: bool = False
     """It alone shows which procedure this is."""
 

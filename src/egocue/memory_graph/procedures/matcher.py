@@ -12,7 +12,7 @@ from egocue.core.memories import Vectors
 from egocue.core.procedures import Procedure
 from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.procedures import features
-from egocue.memory_graph.procedures.wordings import wording
+from egocue.memory_graph.procedures.wordings import MOST_WORDS, brief, wording
 from egocue.memory_graph.quantities import meets_limit
 from egocue.models.intent_reader import premise
 from egocue.models.onnx_cache import STEP_WEIGHTS
@@ -23,10 +23,13 @@ Judge = Literal["doing", "evidence", "need"]
 Bearing = Literal["neither", "shows", "denies"]
 
 BEARINGS: tuple[Bearing, ...] = ("neither", "shows", "denies")
+READ, WORTH_READING, OPINION = 3, -4.0, 2.0
+"""How many steps the reader is asked about, from what log-odds, and how far it can move them."""
 RELATED = 0.25
 """Below this cosine, an observation has no bearing on a proof."""
 CLOSE, SYNONYM = 0.55, 0.7
 """Cosines: of two texts on the same matter, and of two words for the same thing."""
+OFFERED = 2.0
 SURE_DENIAL = 0.7
 """A denial undoes work, so it takes more than even odds."""
 
@@ -35,22 +38,39 @@ class Matcher:
     def __init__(self, models: Models, phrases: Phrases) -> None:
         self._models, self._phrases = models, phrases
         self._passing: Callable[[str], Vectors] = lru_cache(64)(lambda text: models.text_encoder.encode([text])[0])
+        self._opinion = lru_cache(1024)(self._ask_reader)
 
-    def does(self, steps: Sequence[str], words: str) -> Vectors:
-        """For each step, the log-odds that the words tell of it being done."""
-        return _run("doing", self.doing_rows(steps, words))[:, 0] if steps else np.zeros(0, np.float32)
+    def does(self, steps: Sequence[str], words: str, *, closely: bool = True) -> Vectors:
+        """For each step, the log-odds that the words tell of it being done.
+
+        To judge `closely`, the intent reader is asked about the likeliest few. That is far better, and far slower.
+        """
+        odds = _run("doing", self.doing_rows(steps, words))[:, 0] if steps else np.zeros(0, np.float32)
+        if not closely:
+            return odds
+        opinions = np.full(len(steps), -OPINION, np.float32)
+        if own := [
+            at for at, step in enumerate(steps) if wording(step).text.casefold() == wording(words).text.casefold()
+        ]:
+            opinions[own] = OPINION
+        else:
+            for at in (at for at in np.argsort(-odds)[:READ] if odds[at] > WORTH_READING):
+                opinions[at] = self._opinion(steps[at], words)
+        # The quick judge is too sure of long texts that share many words.
+        return np.where(opinions < OPINION, np.minimum(odds, 2 * OPINION), odds) + opinions
 
     def needs(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
         """For each step and a later one, the log-odds by their words alone that the later needs it."""
         return _run("need", self.need_rows(pairs))[:, 0] if pairs else np.zeros(0, np.float32)
 
-    def bearings(self, proofs: Sequence[str], observation: str) -> list[Bearing]:
+    def bearings(self, proofs: Sequence[str], observation: str, offered_for: str | None = None) -> list[Bearing]:
+        """The observation is taken to be about the proof that it was `offered_for`, unless it plainly is not."""
         related = [proof for proof in proofs if self._cosine(proof, observation) >= RELATED]
         found: dict[str, Bearing] = {}
         for proof, logits in zip(related, _run("evidence", self.evidence_rows(related, observation)), strict=True):
-            odds = np.exp(logits - logits.max())
-            bearing = BEARINGS[int(odds.argmax())]
-            found[proof] = "neither" if bearing == "denies" and odds.max() < SURE_DENIAL * odds.sum() else bearing
+            odds = np.exp(logits - logits.max() - [OFFERED * (proof == offered_for), 0, 0])
+            bearing, least = BEARINGS[int(odds.argmax())], 0.6 if proof == offered_for else SURE_DENIAL
+            found[proof] = "neither" if bearing == "denies" and odds.max() < least * odds.sum() else bearing
         return [found.get(proof, "neither") for proof in proofs]
 
     def conditions(self, procedure: Procedure, words: str) -> tuple[str, ...]:
@@ -110,6 +130,12 @@ class Matcher:
             for a, b in pairs
         ]
         return np.array(rows, np.float32)
+
+    def _ask_reader(self, step: str, words: str) -> float:
+        goal = brief(step, MOST_WORDS)
+        [verdicts] = self._models.intent_reader.judge([(premise("", (), goal[0].lower() + goal[1:]), words)])
+        chance = min(max(verdicts["did"], 1e-4), 1 - 1e-4)
+        return float(np.clip(np.log(chance / (1 - chance)) / 2, -OPINION, OPINION))
 
     def _pair(self, known: str, words: str) -> list[float]:
         return features.of_pair(wording(known), wording(words), self._cosine(known, words), self._phrases.vectors)

@@ -54,7 +54,7 @@ class Scribe:
         concerned = [
             s for s in procedure.steps if s is step or s.id in run.tree.standing or (not step and s in run.ready)
         ]
-        bearings = dict(zip((s.id for s in concerned), self.bearings(concerned, evidence), strict=True))
+        bearings = dict(zip((s.id for s in concerned), self._bearings(concerned, evidence, step), strict=True))
         met = (
             each for words in (*evidence, record.action) if words for each in self._matcher.conditions(procedure, words)
         )
@@ -79,11 +79,11 @@ class Scribe:
         outcome = failed or ("shown" if bearings[step.id] == "shows" else "claimed")
         return replace(line, outcome=outcome, step=step.id, denies=denies)
 
-    def bearings(self, steps: Sequence[Step], evidence: Sequence[str]) -> list[Bearing]:
+    def _bearings(self, steps: Sequence[Step], evidence: Sequence[str], named: Step | None) -> list[Bearing]:
         found: list[Bearing] = ["neither"] * len(steps)
         for words in evidence:
             proofs = [step.proof or step.text for step in steps]
-            for at, bearing in enumerate(self._matcher.bearings(proofs, words)):
+            for at, bearing in enumerate(self._matcher.bearings(proofs, words, named and (named.proof or named.text))):
                 is_related = (
                     bool(wording(words).roots & roots(f"{proofs[at]} {steps[at].text}")) or bearing != "neither"
                 )

@@ -45,7 +45,7 @@ class Follower:
         replies = []
         for deed in deeds_in(entry.text)[:MOST_DEEDS]:
             sign = sign_in_words(deed, "speech", entry.id, context)
-            for line in self._tracker.take(sign, context, of_steps=is_done_already(entry.text)):
+            for line in self._tracker.hear(sign, context, is_past=is_done_already(entry.text)):
                 step = known.library.named(line.record.task).procedure.by_id.get(line.step)
                 if line.outcome != "glimpsed":
                     replies.append(f"Done: {brief(step.text)}." if step else f"I am following {line.record.task}.")
@@ -72,9 +72,9 @@ class Follower:
         if observation.views is None and observation.text:
             entry = Entry.create(context.now, text := clean_text(observation.text, "What was seen"), "seen")
             for deed in deeds_in(text)[:MOST_DEEDS]:
-                self._tracker.take(sign_in_words(deed, "narration", entry.id, context), context)
+                self._tracker.watch(sign_in_words(deed, "narration", entry.id, context), context)
         # A caption names things, and too often the wrong ones, so steps are read from the frames themselves.
         elif (
             observation.views is not None and not observation.text and (sign := self._frames.sign(observation, context))
         ):
-            self._tracker.take(sign, context)
+            self._tracker.watch(sign, context)

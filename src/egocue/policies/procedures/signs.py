@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -14,6 +14,7 @@ from egocue.memory_graph.procedures.library import Handle, handles
 from egocue.memory_graph.procedures.wordings import look_of
 from egocue.policies.protocols import Context
 
+UNEXPLAINED = -np.inf
 NEAREST, LEAST_COSINE = 6, 0.45
 SALIENT = 3.35
 """The mean salience at which a step is as likely as not."""
@@ -28,18 +29,26 @@ class Sign:
     via: Via
     words: str
     entry: str | None
-    odds: Callable[[Sequence[Handle]], Vectors]
+    odds: Callable[[Sequence[Handle], bool], Vectors]
+    """With true, by a closer and slower look."""
     nearest: Sequence[Handle]
     """Of all the procedures, the steps that it is most like."""
-    explained: float = -np.inf
+    explained: float = UNEXPLAINED
     """The log-odds of the step that it was taken for."""
+    runs: dict[str, str] = field(default_factory=dict)
+    """By task, the run that it was counted for."""
 
 
 def sign_in_words(words: str, via: Via, entry: str, context: Context) -> Sign:
     known = context.memory.procedures
     nearest = known.library.nearest(words, NEAREST, LEAST_COSINE)
     return Sign(
-        context.now, via, words, entry, lambda asked: known.matcher.does([h.text for h in asked], words), nearest
+        context.now,
+        via,
+        words,
+        entry,
+        lambda asked, closely: known.matcher.does([h.text for h in asked], words, closely=closely),
+        nearest,
     )
 
 
@@ -79,6 +88,6 @@ class FrameSigns:
             "frames",
             "",
             None,
-            lambda asked: np.array([odds[rows[h]] if h in rows else -np.inf for h in asked]),
+            lambda asked, _: np.array([odds[rows[h]] if h in rows else -np.inf for h in asked]),
             nearest,
         )

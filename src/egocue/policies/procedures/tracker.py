@@ -1,43 +1,21 @@
-"""Tells from each sign which step of which run is being done, if any, and writes that in the journal."""
+"""Writes in the journal what each sign shows."""
 
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from egocue.core.journal import JournalRecord, Line, Outcome
 from egocue.core.memories import short_id
-from egocue.core.procedures import Step
-from egocue.memory_graph.procedures.library import Handle, handles
 from egocue.memory_graph.procedures.run import Run
 from egocue.memory_graph.procedures.wordings import wording
+from egocue.policies.procedures.readings import LOOK_BACK, MOST_STEPS, Reading, credited, readings
 from egocue.policies.procedures.signs import Sign
 from egocue.policies.protocols import Context
 
-READY, REPEATED, OPENING = 2.0, 1.0, 1.0
-"""Added to the log-odds of a step that may come next, of one that is done, and of one that may begin a run."""
-EXCUSE = -2.5
-"""The log-odds at which an earlier sign may have been a missing step, so that nothing is said."""
-MARGIN = 2.5
-"""Readings this close in their log-odds are rivals."""
 TELLING, RARE = 4.0, 0.002
-"""One step alone begins a run if it is this sure, and handles a thing that is in so few of the wearer's episodes."""
-MOST_RUNS, MOST_STEPS = 4, 16
-LOOK_BACK = timedelta(minutes=10)
+"""One step alone begins a run at these log-odds, if it handles a thing that is in so few of the wearer's episodes."""
 GAP = timedelta(minutes=2)
 """With nothing seen for so long, a step may have been missed."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Reading:
-    """A sign taken for one step of one run, or with no `step`, for the start of the task."""
-
-    run: Run
-    step: Step | None
-    odds: float
-    score: float
-    excused: tuple[tuple[Step, Sign], ...] = ()
-    skips: bool = False
 
 
 class Tracker:
@@ -54,83 +32,42 @@ class Tracker:
             self._unbroken.clear()
         self._last_seen = now
 
-    def take(self, sign: Sign, context: Context, *, of_steps: bool = True) -> list[Line]:
-        """Unless it is `of_steps`, the sign can only announce a task. Speech never begins a run with a step."""
-        readings = [r for r in self._readings(sign, context) if (r.step is None) != of_steps or sign.via != "speech"]
-        readings = _credited([r for r in readings if sign.via != "speech" or r.step is None or r.run.lines])
-        sign.explained = max((reading.odds for reading in readings), default=sign.explained)
-        self._signs.extend([] if sign.via == "speech" else [sign])
-        lines = [line for reading in readings for line in self._lines(reading, sign, len(readings) == 1, context)]
+    def watch(self, sign: Sign, context: Context) -> None:
+        found = credited(readings(sign, self._signs, context))
+        self._write(found, sign, context)
+        self._signs.append(sign)
+        for reading in found:
+            sign.runs[reading.run.procedure.key] = reading.run.id
+            is_new = reading.step and reading.step.id not in reading.run.tree.standing
+            # A guess that some other task is beginning accounts for nothing.
+            if reading.odds > TELLING or (is_new and (reading.run.lines or len(found) == 1) and reading.odds > 0):
+                sign.explained = max(sign.explained, reading.odds)
+        if sign.words:
+            self._check_conditions(sign, context)
+
+    def hear(self, sign: Sign, context: Context, *, is_past: bool) -> list[Line]:
+        """The wearer may tell of a step of a run that has begun, or announce a task."""
+        found = readings(sign, self._signs, context)
+        fitting = [r for r in found if (r.step and r.run.lines if is_past else not r.step)]
+        return self._write(credited(fitting), sign, context)
+
+    def _write(self, found: list[Reading], sign: Sign, context: Context) -> list[Line]:
+        lines = [line for reading in found for line in self._lines(reading, sign, len(found) == 1, context)]
         context.memory.procedures.journal.write(lines)
         self._unbroken.update(line.run for line in lines)
-        if sign.via == "narration":
-            self._check_conditions(sign, context)
         return lines
 
-    def _readings(self, sign: Sign, context: Context) -> list[_Reading]:
-        known = context.memory.procedures
-        runs, options = known.journal.current(context.now), dict[str, list[Handle]]()
-        for task in [task for task, run in runs.items() if run.is_begun and not run.ending][:MOST_RUNS]:
-            options[task] = self._likeliest(handles(runs[task].procedure), sign, context)
-        for handle in sign.nearest:
-            options[handle.task] = list(dict.fromkeys([*options.get(handle.task, ()), handle]))
-        found = []
-        for task, asked in options.items():
-            fresh = Run(short_id("r", task, context.now.timestamp()), known.library.current[task].procedure)
-            run, odds = runs.get(task, fresh), dict(zip(asked, map(float, sign.odds(asked)), strict=True))
-            reading = self._best(run, odds, context.now)
-            if reading and _starts_anew(reading):
-                reading = self._best(fresh, odds, context.now)
-            found += [reading] if reading and not reading.run.ending else []
-        return found
-
-    def _likeliest(self, own: list[Handle], sign: Sign, context: Context) -> list[Handle]:
-        if len(own) <= MOST_STEPS or not sign.words:
-            return own
-        matcher = context.memory.procedures.matcher
-        alike = matcher.vectors([handle.text for handle in own]) @ matcher.vector(sign.words)
-        return [own[row] for row in sorted((-alike).argsort()[:MOST_STEPS])]
-
-    def _best(self, run: Run, odds: dict[Handle, float], now: datetime) -> _Reading | None:
-        readings, passed = [], {*run.tree.standing, *run.glimpsed}
-        for handle, own in odds.items():
-            step = run.procedure.by_id.get(handle.step)
-            if step is None or step.id in run.tree.standing:
-                readings.append(_Reading(run, step, own, own + (REPEATED if step else 0)))
-            elif own + (bonus := READY if run.is_begun else OPENING) > 0:
-                excused = self._excuses(run, step, passed, now)
-                skips = bool(run.procedure.missing(step.id, passed | {need.id for need, _ in excused}))
-                readings.append(
-                    _Reading(run, step, own, own + (0 if skips else bonus / (1 + bool(excused))), excused, skips)
-                )
-        best = max(readings, key=lambda reading: reading.score, default=None)
-        return best if best and best.score > 0 else None
-
-    def _excuses(self, run: Run, step: Step, passed: set[str], now: datetime) -> tuple[tuple[Step, Sign], ...]:
-        """The missing steps that an earlier sign may have been, each with that sign."""
-        if not (missing := run.procedure.missing(step.id, passed)[-MOST_STEPS:]):
-            return ()
-        since = (run.lines[0].time if run.lines else now) - LOOK_BACK
-        # What was seen before a step failed is no sign that it has been done again.
-        since = max([since, *(line.time for _, line in run.tree.failures())])
-        earlier = [sign for sign in self._signs if since <= sign.time <= now]
-        earlier = [s for s in earlier if s.words][-MOST_STEPS:] + [s for s in earlier if not s.words]
-        asked, found = [Handle(run.procedure.key, need.id, need.text) for need in missing], {}
-        for sign in earlier:
-            odds = sign.odds(asked)
-            if odds.max() > max(EXCUSE if sign.words else -READY, sign.explained - MARGIN):
-                found[missing[int(odds.argmax())]] = sign
-        return tuple(found.items())
-
-    def _lines(self, reading: _Reading, sign: Sign, is_alone: bool, context: Context) -> list[Line]:
+    def _lines(self, reading: Reading, sign: Sign, is_alone: bool, context: Context) -> list[Line]:
         run, step = reading.run, reading.step
         if step is None:
-            return [] if run.is_begun else [replace(self._line(run, sign, "announced", context), is_telling=is_alone)]
+            is_telling = is_alone and reading.odds > TELLING / 2
+            return [] if run.is_begun else [replace(self._line(run, sign, "announced", context), is_telling=is_telling)]
         if getattr(run.tree.standing.get(step.id), "outcome", "begun") != "begun":
             return []
         lines = [self._line(run, earlier, "glimpsed", context, need.id) for need, earlier in reading.excused]
         line = self._line(run, sign, "claimed" if sign.via == "speech" else "shown", context, step.id)
-        return [*lines, replace(line, is_telling=is_alone and _is_telling(reading, sign, context))]
+        is_telling = is_alone and _is_telling(reading, sign, context)
+        return [*lines, replace(line, is_telling=is_telling, after_gap=line.after_gap or reading.is_doubtful)]
 
     def _line(self, run: Run, sign: Sign, outcome: Outcome, context: Context, step: str = "") -> Line:
         action, observation = (sign.words, "") if step else ("", sign.words)
@@ -153,27 +90,7 @@ class Tracker:
         self._checked = checked
 
 
-def _credited(readings: Sequence[_Reading]) -> list[_Reading]:
-    """A step that two tasks share counts for both. It is out of order only if no task has a place for it."""
-    if not readings:
-        return []
-    best = max(readings, key=lambda reading: reading.score)
-    rivals = [reading for reading in readings if reading is best or reading.odds >= best.odds - MARGIN]
-    leading = max(rivals, key=lambda reading: (len(reading.run.tree.standing), reading.score))
-    if leading.skips and not any(not r.skips and r.run.is_begun >= leading.run.is_begun for r in rivals):
-        return [leading]
-    return sorted((r for r in rivals if not r.skips), key=lambda reading: -reading.score)[:MOST_RUNS]
-
-
-def _starts_anew(reading: _Reading) -> bool:
-    """A run that is over is followed by another once its task is announced, or a first step is done again."""
-    run, step = reading.run, reading.step
-    if run.ending:
-        return run.ending == "stopped" and not (step and step.needs)
-    return run.is_restarted_by(step.id) if step else run.is_finished
-
-
-def _is_telling(reading: _Reading, sign: Sign, context: Context) -> bool:
+def _is_telling(reading: Reading, sign: Sign, context: Context) -> bool:
     assert reading.step
     said, step = wording(sign.words or reading.step.text), wording(reading.step.text)
     is_rare = any(context.memory.commonness(thing, context.now) <= RARE for thing in said.things & step.things or [""])
