@@ -81,9 +81,9 @@ class Scribe:
 
     def _bearings(self, steps: Sequence[Step], evidence: Sequence[str], named: Step | None) -> list[Bearing]:
         found: list[Bearing] = ["neither"] * len(steps)
+        proofs, offered_for = [step.proof or step.text for step in steps], named.proof or named.text if named else None
         for words in evidence:
-            proofs = [step.proof or step.text for step in steps]
-            for at, bearing in enumerate(self._matcher.bearings(proofs, words, named and (named.proof or named.text))):
+            for at, bearing in enumerate(self._matcher.bearings(proofs, words, offered_for)):
                 is_related = (
                     bool(wording(words).roots & roots(f"{proofs[at]} {steps[at].text}")) or bearing != "neither"
                 )
