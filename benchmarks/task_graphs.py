@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import combinations
 from pathlib import Path
 
 import networkx as nx
@@ -62,10 +63,9 @@ def graphs(folder: Path, matcher: Matcher) -> None:
         orders = list(dict.fromkeys(tuple(dict.fromkeys(run)) for run in runs))
         procedure, steps = learnt(orders, matcher), {step for order in orders for step in order}
         always = [(a, b) for a in steps for b in steps if all(b in o and a in o[: o.index(b)] for o in orders)]
-        firm = [edge for edge in procedure.edges if procedure.is_firm(*edge)]
         systems = {
             "learnt": procedure.edges,
-            "firm only": firm,
+            "learnt, with duplicate sequences kept": learnt(runs, matcher).edges,
             "flat list": flat(procedure).edges,
             "precedence": always,
         }
@@ -84,16 +84,22 @@ def flags(procedure: Procedure, steps: Sequence[str]) -> list[bool]:
     return [bool(run.take(each)) for each in lines]
 
 
+def cross_validate(name: str, train: Sequence[list[str]], matcher: Matcher) -> None:
+    """The training side has no mistakes, so they are made: each step is brought forward to every earlier turn."""
+    alarms, caught = [], []
+    for fold in range(FOLDS):
+        procedure = learnt([run for number, run in enumerate(train) if number % FOLDS != fold], matcher)
+        for run in train[fold::FOLDS]:
+            alarms += flags(procedure, run)
+            early = ([*run[: run.index(due)], step] for due, step in combinations(dict.fromkeys(run), 2))
+            caught += [flags(procedure, steps)[-1] for steps in early]
+    print(f"{name}: flags {np.mean(alarms):.1%} of correct steps, and {np.mean(caught):.1%} of early ones", flush=True)
+
+
 def mistakes(folder: Path, matcher: Matcher, *, train_only: bool) -> None:
     [train] = recordings(folder / "train.json").values()
     if train_only:
-        folds = (
-            (learnt([r for n, r in enumerate(train) if n % FOLDS != k], matcher), train[k::FOLDS]) for k in range(FOLDS)
-        )
-        alarms = [flag for procedure, runs in folds for run in runs for flag in flags(procedure, run)]
-        print(
-            f"{folder.name}: false alarms on {np.mean(alarms):.1%} of the training steps, cross-validated", flush=True
-        )
+        cross_validate(folder.name, train, matcher)
         return
     [test], procedure = recordings(folder / "test.json").values(), learnt(train, matcher)
     unordered = replace(procedure, steps=tuple(replace(step, needs=()) for step in procedure.steps), support=())

@@ -12,7 +12,7 @@ from egocue.core import limits
 from egocue.core.errors import InputError
 
 WEARER = "wearer"
-FIRM = 0.9
+FIRM = 0.8
 """A learnt prerequisite with less confidence is only the usual order, and gives no warning."""
 
 Origin = Literal["added", "learnt", "rollback"]

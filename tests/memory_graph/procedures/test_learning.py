@@ -42,12 +42,18 @@ def test_it_learns_the_graph_and_then_warns_by_it(assistant, learn):
     assert watch(assistant, BOIL, GRIND, GROUNDS) == [
         "Before you tip the grounds into the filter, you still need to put a paper filter in the dripper."
     ]
+    # That run lacked the filter, which is no sign that the filter is not needed.
     assert assistant.procedures.learn("coffee").procedure.edges == version.procedure.edges
 
 
 def test_having_come_earlier_once_is_no_dependency(learn):
     version = learn(ORDERS[0])
     assert (len(version.procedure.steps), edges(version)) == (5, set())
+
+
+def test_an_order_that_has_once_worked_is_not_warned_of(assistant, learn):
+    learn(*[ORDERS[0]] * 7, ORDERS[1])
+    assert watch(assistant, *ORDERS[1]) == []
 
 
 def test_only_verified_steps_count(learn):

@@ -11,7 +11,7 @@ from egocue.core.journal import Line
 from egocue.core.procedures import WEARER, Caution, Procedure, Step
 from egocue.core.progress import Progress, silent
 from egocue.memory_graph.procedures.matcher import Matcher
-from egocue.memory_graph.procedures.ordering import LEAST_RUNS, LEAST_SHARE, Order, prerequisites
+from egocue.memory_graph.procedures.ordering import LEAST_RUNS, USUAL, Order, prerequisites
 from egocue.memory_graph.procedures.placing import Runs, placed
 
 ALIKE = 0.6
@@ -61,7 +61,7 @@ def _steps(base: Procedure, new: Sequence[Step], runs: Runs, orders: Sequence[Or
     found = []
     for step in (step for step in new if len({number for number, _ in lines[step.id]}) >= least):
         could_tell = [order for order in orders if step.id not in order.doubtful]
-        is_usual = sum(step.id in order.steps for order in could_tell) >= LEAST_SHARE * len(could_tell)
+        is_usual = sum(step.id in order.steps for order in could_tell) >= USUAL * len(could_tell)
         [(actor, _), *others] = Counter(line.actor for _, line in lines[step.id]).most_common()
         found.append(replace(step, optional=not is_usual, actor="" if others or actor == WEARER else actor))
     if len(base.steps) + len(found) > limits.PROCEDURE_STEPS:

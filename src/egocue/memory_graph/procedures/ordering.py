@@ -18,7 +18,8 @@ Pairs = NDArray[np.bool_]
 """True at [a, b] where a comes before b."""
 
 LEAST_RUNS = 2
-LEAST_SHARE = 0.8
+USUAL, LEAST_SHARE = 0.8, 0.85
+"""The shares of the runs in which a required step is done, and in which a prerequisite comes first."""
 PRIOR_RUNS = 2
 """In a prerequisite's confidence, the belief in it counts as so many runs."""
 
@@ -58,16 +59,19 @@ def prerequisites(
     place = {step: at for at, step in enumerate(steps)}
     runs = [[place[step] for step in order.steps if step in place] for order in orders]
     first, could_tell, followed = np.zeros((3, len(steps), len(steps)), int)
+    # Where a step of nearly every run is lacking, it was skipped or not seen, and neither shows that it is not needed.
+    usual = {step for step in steps if sum(step in order.steps for order in orders) >= USUAL * len(orders)}
     for run, order in zip(runs, orders, strict=True):
+        silent_on = order.doubtful | usual.difference(order.steps)
         first[np.ix_(run, run)] += np.triu(np.ones((len(run), len(run)), int), 1)
         followed[run[:-1], run[1:]] = 1
-        could_tell[np.ix_([at for step, at in place.items() if step not in order.doubtful], run)] += 1
+        could_tell[np.ix_([at for step, at in place.items() if step not in silent_on], run)] += 1
     given = np.zeros(first.shape, bool)
     for need, step in stated:
         given[place[need], place[step]] = True
     # It takes many runs to excuse an exception.
-    is_usual = (first == could_tell) | (first + 1 >= LEAST_SHARE * (could_tell + 2))
-    pairs = _without_cycles(given, (first >= LEAST_RUNS) & is_usual, first)
+    is_steady = (first == could_tell) | (first + 1 >= LEAST_SHARE * (could_tell + 2))
+    pairs = _without_cycles(given, (first >= LEAST_RUNS) & is_steady, first)
     odds = FOLLOWED * followed
     odds[pairs] += by_words([(steps[a], steps[b]) for a, b in np.argwhere(pairs)])
     pairs, belief = _weighed(pairs, given, runs, odds, progress)
