@@ -16,7 +16,7 @@ from egocue.policies.protocols import Context
 
 UNEXPLAINED = -np.inf
 NEAREST, LEAST_COSINE = 6, 0.45
-SALIENT = 3.35
+SALIENT = 3.0
 """The mean salience at which a step is as likely as not."""
 STEEPNESS = 3.0
 LASTING = timedelta(seconds=2)
