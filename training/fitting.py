@@ -1,4 +1,4 @@
-"""What training the two readers has in common: the network, the losses on spans and things, and the loop."""
+"""What training the readers has in common: the network, the losses on spans and things, and the loop."""
 
 import time
 from collections import Counter
@@ -78,7 +78,7 @@ def finds_span(text: str, encoding: Encoding, logits: Tensor, gold: list[Span]) 
 
 
 def fit(
-    net: ReaderNet, epochs: list[list], loss_of: Callable[[list], Tensor], apart: list[nn.Parameter], rates: list[float]
+    net: nn.Module, epochs: list[list], loss_of: Callable[[list], Tensor], apart: list[nn.Parameter], rates: list[float]
 ) -> None:
     """The second rate is for the parameters `apart`, and the first for all others."""
     trained = [parameter for parameter in net.parameters() if parameter.requires_grad]

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from egocue.models.reader_net import INTENT_HEADS, ReaderNet
+from egocue.models.reader_net import INTENT_HEADS, ReaderNet, trained_weights
 from egocue.models.spans import ACTS, FREQUENCIES, INTENT_ROLES, REFERENCES, SIGNS, VERDICTS
 
 SEED = 0
@@ -90,7 +90,7 @@ def main() -> None:
     strangers = Strangers([thread for thread in seen if thread.matters[0].act == "request"])
     epochs = [epoch(seen, stories, strangers, rng) for _ in range(EPOCHS)]
     fit(net, epochs, lambda batch: batch_loss(net, tokenizer, batch), list(net.things.parameters()), [RATE, THING_RATE])
-    save_file(net.trained_weights(), WEIGHTS / "intents.safetensors")
+    save_file(trained_weights(net), WEIGHTS / "intents.safetensors")
     print("held out:", score(net, tokenizer, [thread for thread in threads if thread.held_out]), flush=True)
 
 

@@ -16,7 +16,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from egocue.models.reader_net import NOTE_HEADS, Logits, ReaderNet
+from egocue.models.reader_net import NOTE_HEADS, Logits, ReaderNet, trained_weights
 from egocue.models.spans import KINDS, RELATIONS, ROLES
 
 SEED = 0
@@ -92,7 +92,7 @@ def run_phase(phase: str, weights: Path) -> None:
     recast = list(net.things.recast.parameters())
     rates = [RATES[phase], RATES[phase] * RECAST_BOOST * (phase == "implicit")]
     fit(net, plan(phase, random.Random(SEED)), lambda batch: batch_loss(net, tokenizer, batch), recast, rates)
-    save_file(net.trained_weights(), weights)
+    save_file(trained_weights(net), weights)
     print("held out:", score(net, tokenizer, [s for s in read_stories("*/*.txt") if s.held_out]), flush=True)
 
 

@@ -93,6 +93,9 @@ for command in ["tell", {CAT!r}], ["run", {str(clip)!r}], ["recall", "where did 
     assert (hint["evidence"], "coffee" in spoon["text"]) == ([told["id"]], True)
     assert any(entry["text"].startswith("A view of") for entry in others)
 
+    shutil.rmtree(tmp_path / "my modèls/step_reader")  # As in a folder from the first release.
+    assert "only procedures need it" in egocue("doctor").stdout
+
     manifest = tmp_path / "my modèls/text_encoder/export.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"recipe": "older"}))
     assert "another version of egocue" in egocue("recall", "cat", ok=False).stderr

@@ -12,6 +12,7 @@ from egocue.models.hub import fingerprint, model_folder
 from egocue.models.language import foreign_language
 from egocue.models.pixels import to_pixels
 from egocue.models.spans import ranked_spans
+from egocue.models.step_reader import log_odds
 from egocue.models.suite import Models
 from egocue.models.thesaurus import thesaurus
 
@@ -32,6 +33,14 @@ def test_padding_does_not_change_a_result(models):
     short, long = "My ladder wobbles.", "A far longer sentence about nothing in particular. " * 9
     assert models.text_encoder.encode([short])[0] @ models.text_encoder.encode([long, short])[1] > 0.999
     assert models.reader.read([short])[0].kinds == pytest.approx(models.reader.read([long, short])[1].kinds, abs=0.002)
+    (alone,), (other, padded) = models.step_reader.read([short]), models.step_reader.read([long, short])
+    assert log_odds(alone, other) == pytest.approx(log_odds(padded, other), abs=0.002)
+
+
+def test_the_step_reader_tells_doing_a_step_from_handling_its_things(models):
+    texts = ["Whisk the eggs", "beating two eggs with a fork", "put the eggs in the fridge", "sweep the floor"]
+    step, *told = models.step_reader.read(texts)
+    assert [log_odds(step, words) > 0 for words in told] == [True, False, False]
 
 
 def test_the_captioner_describes_a_photograph(models):
@@ -50,6 +59,8 @@ def test_wrong_folders_are_explained(tmp_path):
         model_folder(str(tmp_path))
     with pytest.raises(ModelError, match="adapters fit"):
         _ = Models(ModelSettings(reader=ModelSettings().text_encoder)).reader
+    with pytest.raises(ModelError, match="adapters fit"):
+        _ = Models(ModelSettings(step_reader=ModelSettings().reader)).step_reader
 
 
 def test_a_missing_model_without_a_network_says_what_to_download(egocue, tmp_path):
@@ -74,7 +85,7 @@ finally:
     print("attempts", attempts)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 5), result.stdout
+    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 6), result.stdout
     assert "attempts []" in result.stdout
 
 

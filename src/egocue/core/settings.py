@@ -44,6 +44,7 @@ class ModelSettings(_Section):
     """This and `device` are the workstation profile's."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reader: str = "sentence-transformers/all-mpnet-base-v2"
+    step_reader: str = "sentence-transformers/all-MiniLM-L6-v2"
     image_encoder: str = "google/siglip2-base-patch16-224"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     language_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -25,6 +25,7 @@ READER_WEIGHTS = PACKAGE / "weights" / "reader.safetensors"
 INTENT_WEIGHTS = PACKAGE / "weights" / "intents.safetensors"
 SCREEN_WEIGHTS = PACKAGE / "weights" / "screen.safetensors"
 STEP_WEIGHTS = PACKAGE / "weights" / "steps.safetensors"
+STEP_READER_WEIGHTS = PACKAGE / "weights" / "step_reader.safetensors"
 BACKDROP = PACKAGE / "data" / "backdrop.txt"
 
 EXPORT_VERSION = 3
@@ -33,6 +34,7 @@ _BUILT_IN = {
     "text_encoder": (),
     "reader": (READER_WEIGHTS, THINGS),
     "intent_reader": (INTENT_WEIGHTS, THINGS),
+    "step_reader": (STEP_READER_WEIGHTS,),
     "image_encoder": (BACKDROP,),
     "captioner": (),
 }

@@ -64,6 +64,16 @@ class Adapted(nn.Module):
         return self.base
 
 
+def trained_weights(net: nn.Module) -> dict[str, Tensor]:
+    return {name: value.detach().half() for name, value in net.named_parameters() if value.requires_grad}
+
+
+def merge_adapters(net: nn.Module) -> None:
+    for name, module in list(net.named_modules()):
+        if isinstance(module, Adapted):
+            net.set_submodule(name, module.merged())
+
+
 class Recast(nn.Module):
     """Learns what a name's embedding leaves out: how often the thing is meant, and how people get round naming it."""
 
@@ -125,14 +135,6 @@ class ReaderNet(nn.Module):
         mask = attention_mask.unsqueeze(-1).float()
         pooled = (tokens * mask).sum(1) / mask.sum(1)
         return Logits(self.kind(pooled), self.relation(pooled), self.spans(tokens), self.things(tokens, mask))
-
-    def trained_weights(self) -> dict[str, Tensor]:
-        return {name: value.detach().half() for name, value in self.named_parameters() if value.requires_grad}
-
-    def merge_adapters(self) -> None:
-        for name, module in list(self.named_modules()):
-            if isinstance(module, Adapted):
-                self.set_submodule(name, module.merged())
 
     def _embed_things(self, backbone: Path) -> Tensor:
         tokenizer = Tokenizer.from_file(str(backbone / "tokenizer.json"))

@@ -21,6 +21,7 @@ from egocue.models.onnx_cache import Export, exported, read_export
 from egocue.models.onnx_vlm import OnnxSmolVLM
 from egocue.models.reader import NoteReader, check_backbone
 from egocue.models.smolvlm import FAMILY, SmolVLM
+from egocue.models.step_reader import StepReader, check_step_backbone
 from egocue.models.text_encoder import TextEncoder
 from egocue.models.towers import OnnxTower, TorchTower, Tower
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PARTS = ("text_encoder", "reader", "intent_reader", "image_encoder", "captioner")
+PARTS = ("text_encoder", "reader", "intent_reader", "step_reader", "image_encoder", "captioner")
 
 
 class _Shelf:
@@ -71,6 +72,10 @@ class Models:
     @property
     def intent_reader(self) -> IntentReader:
         return self._shelf.get("intent_reader", lambda: IntentReader(self.export("intent_reader"), self.hardware))
+
+    @property
+    def step_reader(self) -> StepReader:
+        return self._shelf.get("step_reader", lambda: StepReader(self.export("step_reader"), self.hardware))
 
     @property
     def image_encoder(self) -> ImageEncoder:
@@ -122,7 +127,9 @@ class Models:
             folder = Path(self.settings.folder).expanduser() / part
             return read_export(part, folder, "make the model folder with `egocue models export`")
         model = model_folder(self.name_of(part))
-        if part.endswith("reader"):
+        if part == "step_reader":
+            check_step_backbone(model)
+        elif part.endswith("reader"):
             check_backbone(model)
         return exported(part, model)
 

@@ -30,6 +30,7 @@ _TRIALS: dict[str, Callable[[Models], object]] = {
     "text_encoder": lambda models: models.text_encoder.encode(["a trial"]),
     "reader": lambda models: models.reader.read(["a trial"]),
     "intent_reader": lambda models: models.intent_reader.read(["a trial"]),
+    "step_reader": lambda models: models.step_reader.read(["a trial"]),
     "image_encoder": lambda models: (models.image_encoder.views(_BLANK), models.image_encoder.looks(["a trial"])),
     "captioner": lambda models: models.captioner.caption(_BLANK),
 }
@@ -115,6 +116,8 @@ def _decoders() -> str:
 def _model(part: str, settings: Settings, download: bool) -> str:
     models = Models(settings.models)
     name = str(Path(settings.models.folder, part)) if settings.models.folder else models.name_of(part)
+    if part == "step_reader" and settings.models.folder and not Path(name).expanduser().exists():
+        return "only procedures need it; to follow them, make the folder again with `egocue models export`"
     if not (download or settings.models.folder):
         if (folder := cached_folder(name)) is None:
             raise ModelError(f"{name} is not on this machine; run `egocue doctor --download`")

@@ -10,9 +10,6 @@ from egocue.models.thesaurus import roots, thesaurus
 
 WordVectors = Callable[[Sequence[str]], Vectors]
 
-PAIR = 29
-"""How many features a pair has."""
-
 _OPPOSITES = (("on", "off"), ("in", "out"), ("into", "out"), ("up", "down"), ("in", "from"), ("into", "from"))
 
 

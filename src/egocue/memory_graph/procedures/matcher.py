@@ -1,4 +1,4 @@
-"""Three small trained judges: whether words do a step, whether they bear out a proof, and what a step may need."""
+"""Trained judgements: whether words do a step, whether they bear out a proof, and what a step may need."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,19 +12,20 @@ from egocue.core.memories import Vectors
 from egocue.core.procedures import Procedure
 from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.procedures import features
-from egocue.memory_graph.procedures.wordings import MOST_WORDS, brief, wording
+from egocue.memory_graph.procedures.wordings import wording
 from egocue.memory_graph.quantities import meets_limit
 from egocue.models.intent_reader import premise
 from egocue.models.onnx_cache import STEP_WEIGHTS
+from egocue.models.step_reader import Tokens, log_odds
 from egocue.models.suite import Models
 from egocue.models.thesaurus import roots
 
-Judge = Literal["doing", "evidence", "need"]
+Judge = Literal["evidence", "need"]
 Bearing = Literal["neither", "shows", "denies"]
 
 BEARINGS: tuple[Bearing, ...] = ("neither", "shows", "denies")
-READ, WORTH_READING, OPINION = 3, -4.0, 2.0
-"""How many steps the reader is asked about, from what log-odds, and how far it can move them."""
+OWN_WORDS = 3.0
+"""Added to the log-odds of a step that is told in its own words, as those of one recipe are much alike."""
 RELATED = 0.25
 """Below this cosine, an observation has no bearing on a proof."""
 CLOSE, SYNONYM = 0.55, 0.7
@@ -38,26 +39,20 @@ class Matcher:
     def __init__(self, models: Models, phrases: Phrases) -> None:
         self._models, self._phrases = models, phrases
         self._passing: Callable[[str], Vectors] = lru_cache(64)(lambda text: models.text_encoder.encode([text])[0])
-        self._opinion = lru_cache(1024)(self._ask_reader)
+        self._told: Callable[[str], Tokens] = lru_cache(64)(lambda text: models.step_reader.read([text])[0])
+        self._steps: dict[str, Tokens] = {}
 
-    def does(self, steps: Sequence[str], words: str, *, closely: bool = True) -> Vectors:
-        """For each step, the log-odds that the words tell of it being done.
+    def does(self, steps: Sequence[str], words: str) -> Vectors:
+        """For each step, the log-odds that the words tell of it being done."""
+        told, texts = wording(words).text, [wording(step).text for step in steps]
+        self.read_steps(steps)
+        odds = [log_odds(self._steps[text], self._told(told)) for text in texts]
+        return np.array(odds, np.float32) + OWN_WORDS * np.array([text.casefold() == told.casefold() for text in texts])
 
-        To judge `closely`, the intent reader is asked about the likeliest few. That is far better, and far slower.
-        """
-        odds = _run("doing", self.doing_rows(steps, words))[:, 0] if steps else np.zeros(0, np.float32)
-        if not closely:
-            return odds
-        opinions = np.full(len(steps), -OPINION, np.float32)
-        if own := [
-            at for at, step in enumerate(steps) if wording(step).text.casefold() == wording(words).text.casefold()
-        ]:
-            opinions[own] = OPINION
-        else:
-            for at in (at for at in np.argsort(-odds)[:READ] if odds[at] > WORTH_READING):
-                opinions[at] = self._opinion(steps[at], words)
-        # The quick judge is too sure of long texts that share many words.
-        return np.where(opinions < OPINION, np.minimum(odds, 2 * OPINION), odds) + opinions
+    def read_steps(self, steps: Sequence[str]) -> None:
+        """Each is read once, as it is first needed or here."""
+        if new := list(dict.fromkeys(text for step in steps if (text := wording(step).text) not in self._steps)):
+            self._steps.update(zip(new, self._models.step_reader.read(new), strict=True))
 
     def needs(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
         """For each step and a later one, the log-odds by their words alone that the later needs it."""
@@ -108,13 +103,6 @@ class Matcher:
         """Of passing words, which are not kept."""
         return self._passing(wording(words).text)
 
-    def doing_rows(self, steps: Sequence[str], words: str) -> Vectors:
-        rows = []
-        for step in steps:
-            verbs = self._phrases.vectors([wording(step).verb, wording(words).verb])
-            rows.append(np.concatenate([self._pair(step, words), verbs[1], 10 * verbs[0] * verbs[1]]))
-        return np.array(rows, np.float32)
-
     def evidence_rows(self, proofs: Sequence[str], observation: str) -> Vectors:
         odds = self._models.intent_reader.judge([(premise(f"when {p}", (), "tell me"), observation) for p in proofs])
         rows = [
@@ -130,12 +118,6 @@ class Matcher:
             for a, b in pairs
         ]
         return np.array(rows, np.float32)
-
-    def _ask_reader(self, step: str, words: str) -> float:
-        goal = brief(step, MOST_WORDS)
-        [verdicts] = self._models.intent_reader.judge([(premise("", (), goal[0].lower() + goal[1:]), words)])
-        chance = min(max(verdicts["did"], 1e-4), 1 - 1e-4)
-        return float(np.clip(np.log(chance / (1 - chance)) / 2, -OPINION, OPINION))
 
     def _pair(self, known: str, words: str) -> list[float]:
         return features.of_pair(wording(known), wording(words), self._cosine(known, words), self._phrases.vectors)
@@ -155,8 +137,6 @@ def _run(judge: Judge, rows: Vectors) -> Vectors:
     first, first_bias, second, second_bias = (
         _weights()[f"{judge}.{layer}.{part}"] for layer in (0, 2) for part in ("weight", "bias")
     )
-    # With another width, the text encoder is not the one that the verbs' weights were fitted to.
-    width = first.shape[1] if rows.shape[1] == first.shape[1] else features.PAIR
-    hidden = np.maximum(np.einsum("ik,jk->ij", rows[:, :width], first[:, :width]) + first_bias, 0)
+    hidden = np.maximum(np.einsum("ik,jk->ij", rows, first) + first_bias, 0)
     logits: Vectors = np.einsum("ik,jk->ij", hidden, second) + second_bias
     return logits

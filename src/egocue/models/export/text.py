@@ -1,4 +1,4 @@
-"""Exports the text encoder and the two readers."""
+"""Exports the text encoder and the three readers."""
 
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from egocue.models.export.tracing import trace
-from egocue.models.reader_net import Heads, ReaderNet
+from egocue.models.reader_net import Heads, ReaderNet, merge_adapters
+from egocue.models.step_net import StepNet
 
 
 class MeanPooled(nn.Module):
@@ -27,10 +28,17 @@ def export_text_encoder(model: Path, out: Path) -> None:
 
 
 def export_reader(heads: Heads, weights: Path, model: Path, out: Path) -> None:
-    net = ReaderNet(model, heads)
+    _write(_trained(ReaderNet(model, heads), weights), out, ["kinds", "relations", "spans", "things"])
+
+
+def export_step_reader(weights: Path, model: Path, out: Path) -> None:
+    _write(_trained(StepNet(model), weights), out, ["whole", "each", "token_weights"])
+
+
+def _trained(net: nn.Module, weights: Path) -> nn.Module:
     net.load_state_dict(load_file(weights), strict=False)
-    net.merge_adapters()
-    _write(net, out, ["kinds", "relations", "spans", "things"])
+    merge_adapters(net)
+    return net
 
 
 def _write(module: nn.Module, out: Path, outputs: list[str]) -> None:

@@ -7,6 +7,7 @@ from egocue.core.events import Event, Observation
 from egocue.core.journal import JournalRecord
 from egocue.core.memories import CUE_KINDS, Entry
 from egocue.core.text_files import clean_text
+from egocue.memory_graph.procedures.library import handles
 from egocue.memory_graph.procedures.wordings import brief, deeds_in, is_done_already, wording
 from egocue.policies.procedures import phrasing
 from egocue.policies.procedures.notices import memory_of, notices, still_missing
@@ -26,9 +27,12 @@ class Follower:
         self._tracker, self._frames = Tracker(), FrameSigns()
 
     def prepare(self, context: Context, *, for_video: bool) -> None:
-        context.memory.procedures.library.prepare()
+        known = context.memory.procedures
+        known.library.prepare()
         if for_video:
             self._frames.prepare(context)
+        else:
+            known.matcher.read_steps([h.text for v in known.library.current.values() for h in handles(v.procedure)])
 
     def consider(self, event: Event, context: Context) -> list[Candidate]:
         if not context.memory.procedures.library.current:

@@ -20,8 +20,6 @@ EXCUSE, DOUBT = -3.0, -5.0
 """The log-odds that an earlier sign was a missing step, from which nothing is said, and from which egocue asks."""
 MARGIN = 2.0
 """Readings this close in their log-odds are rivals."""
-PROMISING = 2.5
-"""From these log-odds at a quick look, the first sign of a task gets a close one."""
 MOST_RUNS, MOST_STEPS = 3, 16
 LOOK_BACK = timedelta(minutes=10)
 
@@ -45,7 +43,7 @@ def readings(sign: Sign, earlier: Sequence[Sign], context: Context) -> list[Read
     known = context.memory.procedures
     runs, options, found = known.journal.current(context.now), dict[str, list[Handle]](), []
     for task in [task for task, run in runs.items() if run.is_begun and not run.ending][:MOST_RUNS]:
-        options[task] = _likeliest(handles(runs[task].procedure), sign, context)
+        options[task] = handles(runs[task].procedure)
     for handle in sign.nearest:
         options[handle.task] = list(dict.fromkeys([*options.get(handle.task, ()), handle]))
     for task, asked in options.items():
@@ -69,23 +67,8 @@ def credited(found: Sequence[Reading]) -> list[Reading]:
     return sorted((r for r in rivals if not r.skips), key=lambda reading: -reading.score)[:MOST_RUNS]
 
 
-def _likeliest(own: list[Handle], sign: Sign, context: Context) -> list[Handle]:
-    if len(own) <= MOST_STEPS or not sign.words:
-        return own
-    matcher = context.memory.procedures.matcher
-    alike = matcher.vectors([handle.text for handle in own]) @ matcher.vector(sign.words)
-    return [own[row] for row in sorted((-alike).argsort()[:MOST_STEPS])]
-
-
 def _read(run: Run, asked: list[Handle], sign: Sign, earlier: Sequence[Sign]) -> Reading | None:
-    """Everyday life is full of what looks like some first step, so that gets only a quick look."""
-    odds = dict(zip(asked, map(float, sign.odds(asked, False)), strict=True))
-    steps = [handle for handle in asked if handle.step]
-    likeliest = max((odds[handle] for handle in steps if handle.step not in run.tree.standing), default=-PROMISING)
-    if run.is_begun or likeliest > (0 if run.lines else PROMISING):
-        odds |= dict(zip(steps, map(float, sign.odds(steps, True)), strict=True))
-    elif run.lines:
-        odds = {handle: own for handle, own in odds.items() if not handle.step or handle.step in run.tree.standing}
+    odds = dict(zip(asked, map(float, sign.odds(asked)), strict=True))
     best, is_announcing = None, not run.is_begun or run.is_finished or bool(run.ending)
     for handle, own in sorted(odds.items(), key=lambda pair: -pair[1]):
         step, least = run.procedure.by_id.get(handle.step), best.score if best else 0.0
@@ -117,9 +100,7 @@ def _chances(run: Run, missing: Sequence[Step], now: Sign, earlier: Sequence[Sig
     signs = [s for s in earlier if since <= s.time <= now.time and s.runs.get(task, run.id) == run.id]
     asked, found = [Handle(task, need.id, need.text) for need in missing], []
     for sign in [s for s in signs if s.words][-MOST_STEPS:] + [s for s in signs if not s.words]:
-        odds = sign.odds(asked, False)
-        if sign.words and run.lines and odds.max() > sign.explained - 2 * MARGIN:
-            odds = sign.odds(asked, True)
+        odds = sign.odds(asked)
         if sign.words and sign.explained == UNEXPLAINED:
             # "Rinse the car" is little like "rinse off the soap", but in that run it can hardly be anything else.
             odds = odds + MARGIN * np.array([wording(need.text).verb == wording(sign.words).verb for need in missing])

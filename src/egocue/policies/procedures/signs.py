@@ -29,8 +29,7 @@ class Sign:
     via: Via
     words: str
     entry: str | None
-    odds: Callable[[Sequence[Handle], bool], Vectors]
-    """With true, by a closer and slower look."""
+    odds: Callable[[Sequence[Handle]], Vectors]
     nearest: Sequence[Handle]
     """Of all the procedures, the steps that it is most like."""
     explained: float = UNEXPLAINED
@@ -47,7 +46,7 @@ def sign_in_words(words: str, via: Via, entry: str, context: Context) -> Sign:
         via,
         words,
         entry,
-        lambda asked, closely: known.matcher.does([h.text for h in asked], words, closely=closely),
+        lambda asked: known.matcher.does([h.text for h in asked], words),
         nearest,
     )
 
@@ -88,6 +87,6 @@ class FrameSigns:
             "frames",
             "",
             None,
-            lambda asked, _: np.array([odds[rows[h]] if h in rows else -np.inf for h in asked]),
+            lambda asked: np.array([odds[rows[h]] if h in rows else -np.inf for h in asked]),
             nearest,
         )
