@@ -71,6 +71,13 @@ def test_everyday_life_and_an_exclusion_begin_no_run(assistant):
     assert assistant.procedures.find("fix a puncture") == []
 
 
+def test_two_loose_matches_out_of_order_begin_no_run_but_a_third_does(assistant):
+    assert watch(assistant, "heat water", "pour water over rice") == []
+    assert states(assistant) == []
+    [hint] = watch(assistant, GRIND, start="2026-06-01T09:01")
+    assert "paper filter" in hint
+
+
 @pytest.mark.parametrize(("answer", "state"), [("yes", "claimed"), ("no, not yet", "next")])
 def test_after_a_restart_it_knows_where_it_was_and_asks_of_what_it_may_have_missed(
     assistant, open_assistant, answer, state

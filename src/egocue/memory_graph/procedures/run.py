@@ -52,8 +52,8 @@ class Run:
         if line.outcome in ("stopped", "misapplied") or self.met.intersection(self.procedure.unless):
             self.ending = "stopped" if line.outcome == "stopped" else "misapplied"
         self.findings += [Finding(line, each) for each in found]
-        # One step seen is often chance: much else starts with boiling water.
-        if len(self.tree.standing) > 1 or line.is_telling or not line.is_watched:
+        # One step seen is often chance, as much else starts with boiling water. So are two that are out of order.
+        if len(self.tree.standing) > 1 + bool(self.findings) or line.is_telling or not line.is_watched:
             self.begun_at = self.begun_at or line.time
         for caution in filter(self._falls_due, self.procedure.warnings):
             self.cautions.setdefault(caution, line)

@@ -13,7 +13,7 @@ from egocue.policies.procedures.signs import Sign
 from egocue.policies.protocols import Context
 
 TELLING, RARE = 4.0, 0.002
-"""One step alone begins a run at these log-odds, if it handles a thing that is in so few of the wearer's episodes."""
+"""At these log-odds any second step begins a run, and a first does if its thing is in so few of the episodes."""
 GAP = timedelta(minutes=2)
 """With nothing seen for so long, a step may have been missed."""
 
@@ -60,7 +60,7 @@ class Tracker:
     def _lines(self, reading: Reading, sign: Sign, is_alone: bool, context: Context) -> list[Line]:
         run, step = reading.run, reading.step
         if step is None:
-            is_telling = is_alone and reading.odds > TELLING / 2
+            is_telling = is_alone and reading.odds > (TELLING / 2 if sign.via == "speech" else TELLING)
             return [] if run.is_begun else [replace(self._line(run, sign, "announced", context), is_telling=is_telling)]
         if getattr(run.tree.standing.get(step.id), "outcome", "begun") != "begun":
             return []
@@ -92,6 +92,8 @@ class Tracker:
 
 def _is_telling(reading: Reading, sign: Sign, context: Context) -> bool:
     assert reading.step
+    if reading.run.tree.standing:
+        return not sign.words or reading.odds >= TELLING
     said, step = wording(sign.words or reading.step.text), wording(reading.step.text)
     is_rare = any(context.memory.commonness(thing, context.now) <= RARE for thing in said.things & step.things or [""])
     return bool(sign.words) and reading.odds >= TELLING and len(said.roots & step.roots) > 1 and is_rare
