@@ -71,11 +71,12 @@ def test_everyday_life_and_an_exclusion_begin_no_run(assistant):
     assert assistant.procedures.find("fix a puncture") == []
 
 
-def test_two_loose_matches_out_of_order_begin_no_run_but_a_third_does(assistant):
+def test_two_loose_matches_out_of_order_give_no_warning_until_a_third_bears_them_out(assistant):
     assert watch(assistant, "heat water", "pour water over rice") == []
-    assert states(assistant) == []
     [hint] = watch(assistant, GRIND, start="2026-06-01T09:01")
     assert "paper filter" in hint
+    [run] = assistant.procedures.status()
+    assert run.corrections[0].correction.count("the wearer has to") == 1
 
 
 @pytest.mark.parametrize(("answer", "state"), [("yes", "claimed"), ("no, not yet", "next")])

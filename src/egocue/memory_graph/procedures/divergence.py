@@ -73,7 +73,8 @@ def _skipped(run: "Run", line: Line, step: Step) -> list[Divergence]:
     had_no_view = any(each.after_gap or each.via == "frames" for each in run.lines)
     is_unseen = line.is_watched and (had_no_view or len(run.lines) == 1 or any(s.owner != WEARER for s in missing))
     problem = f"{_who(line.actor)} began {_named([step])} with no record of {_named(missing)}."
-    first = ", and ".join(f"{_whom(need.owner)} has to do {_named([need])}" for need in missing[:3])
+    owed = {need.owner: [each for each in missing if each.owner == need.owner] for need in missing[:3]}
+    first = ", and ".join(f"{_whom(owner)} has to do {_named(needs)}" for owner, needs in owed.items())
     actors = _actors([line.actor, *(need.owner for need in missing), *_waiting(run, [step])])
     steps = tuple(need.id for need in missing)
     return [Divergence("plan", problem, f"First {first}.", actors, steps, "unseen" if is_unseen else "skipped")]
