@@ -72,7 +72,7 @@ def test_everyday_life_and_an_exclusion_begin_no_run(assistant):
 
 
 def test_two_loose_matches_out_of_order_give_no_warning_until_a_third_bears_them_out(assistant):
-    assert watch(assistant, "heat water", "pour water over rice") == []
+    assert watch(assistant, "boil pasta", "pour water") == []
     [hint] = watch(assistant, GRIND, start="2026-06-01T09:01")
     assert "paper filter" in hint
     [run] = assistant.procedures.status()

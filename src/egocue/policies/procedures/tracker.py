@@ -1,5 +1,6 @@
 """Writes in the journal what each sign shows."""
 
+import math
 from collections import deque
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -14,6 +15,8 @@ from egocue.policies.protocols import Context
 
 TELLING, RARE = 4.0, 0.002
 """At these log-odds any second step begins a run, and a first does if its thing is in so few of the episodes."""
+TELLING_PAIR = 3.0
+"""So do two steps whose log-odds add up to this."""
 GAP = timedelta(minutes=2)
 """With nothing seen for so long, a step may have been missed."""
 
@@ -66,8 +69,14 @@ class Tracker:
             return []
         lines = [self._line(run, earlier, "glimpsed", context, need.id) for need, earlier in reading.excused]
         line = self._line(run, sign, "claimed" if sign.via == "speech" else "shown", context, step.id)
-        is_telling = is_alone and _is_telling(reading, sign, context)
+        is_telling = is_alone and (self._confirms if run.tree.standing else _is_telling)(reading, sign, context)
         return [*lines, replace(line, is_telling=is_telling, after_gap=line.after_gap or reading.is_doubtful)]
+
+    def _confirms(self, reading: Reading, sign: Sign, context: Context) -> bool:
+        """The more procedures there are, the likelier that two narrations fit one by chance."""
+        key, stored = reading.run.procedure.key, len(context.memory.procedures.library.current)
+        first = max([0.0, *(each.explained for each in self._signs if each.runs.get(key) == reading.run.id)])
+        return not sign.words or reading.odds >= TELLING or first + reading.odds >= TELLING_PAIR + math.log(stored)
 
     def _line(self, run: Run, sign: Sign, outcome: Outcome, context: Context, step: str = "") -> Line:
         action, observation = (sign.words, "") if step else ("", sign.words)
@@ -92,8 +101,6 @@ class Tracker:
 
 def _is_telling(reading: Reading, sign: Sign, context: Context) -> bool:
     assert reading.step
-    if reading.run.tree.standing:
-        return not sign.words or reading.odds >= TELLING
     said, step = wording(sign.words or reading.step.text), wording(reading.step.text)
     is_rare = any(context.memory.commonness(thing, context.now) <= RARE for thing in said.things & step.things or [""])
     return bool(sign.words) and reading.odds >= TELLING and len(said.roots & step.roots) > 1 and is_rare
