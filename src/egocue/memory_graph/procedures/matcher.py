@@ -46,8 +46,11 @@ class Matcher:
         """For each step, the log-odds that the words tell of it being done."""
         told, texts = wording(words).text, [wording(step).text for step in steps]
         self.read_steps(steps)
-        odds = [log_odds(self._steps[text], self._told(told)) for text in texts]
-        return np.array(odds, np.float32) + OWN_WORDS * np.array([text.casefold() == told.casefold() for text in texts])
+        odds = [
+            log_odds(self._steps[text], self._told(told)) + OWN_WORDS * (text.casefold() == told.casefold())
+            for text in texts
+        ]
+        return np.array(odds, np.float32)
 
     def read_steps(self, steps: Sequence[str]) -> None:
         """Each is read once, as it is first needed or here."""
