@@ -43,6 +43,11 @@ def test_yaml_ids_stay_text(read):
         "1. Boil\n   1.5 litres of water.\n2.\t{1}\n3.{2}",
         "- [ ] {0}\n- [x] {1}\n* {2}",
         "### Step 1\n{0}\n### Step 2\n{1}\n### Step 3\n{2}",
+        "# Mint tea\n\nIngredients:\n- 2 bags\n- 250 ml water\n\n1. {0}\n2. {1}\n3. {2}\nNotes:\nMind:\n- It is hot",
+        "Ingredients\n1. water\n2. a tea bag\n\n1. {0}\n2. {1}\n3. {2}",
+        "You will need:\nwater, a tea bag\n### Step 1\n{0}\n### Step 2\n{1}\n### Step 3\n{2}",
+        "## Ingredients\n### For the pot\n- water\n## Method\n- {0}\n### For the mug\n- {1}\n- {2}",
+        "Ingredients:\nFor the pot:\n- water\nFor the mug:\n- a tea bag\n\n1. {0}\n2. {1}\n3. {2}",
     ],
 )
 def test_a_recipe_is_a_chain(read, recipe):

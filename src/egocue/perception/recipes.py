@@ -22,18 +22,44 @@ _HEADING = re.compile(
 )
 _NO_STEPS = re.compile(r"ingredient|you.{0,6} need|equipment|tools|materials|parts|notes?$|tips?$", re.IGNORECASE)
 _OF_STEPS = re.compile(r"method|directions|instructions|steps|preparation", re.IGNORECASE)
+_PART = re.compile(r"for the ", re.IGNORECASE)
+"""Such a heading divides the section that it stands in."""
 _OPTIONAL = re.compile(r"^optional(?:ly)?\b[:,]?\s*|\s*\(optional\)", re.IGNORECASE)
 _BESIDE = re.compile(r"meanwhile|in the meantime|at the same time|while ", re.IGNORECASE)
 
 
 def recipe_record(text: str, path: Path) -> Record:
     """In the form of a procedure's JSON. Without numbers, bullets are the steps."""
-    lines = text.split("\n")
+    lines = _with_steps_heading(text.split("\n"))
     for item in (_NUMBERED, _BULLET):
         record, texts = _read(lines, item)
         if texts:
             return record | {"steps": _chained([_plain(words) for words in texts])}
     raise InputError(f'{path}: found no steps; number them "1. ...", "2. ...", or give JSON or YAML')
+
+
+def _with_steps_heading(lines: list[str]) -> list[str]:
+    """Steps often follow the ingredients under no heading of their own. They start where the numbers start afresh."""
+    if any(_OF_STEPS.fullmatch(_heading(line)) for line in lines):
+        return lines
+    in_aside, above = False, ""
+    for at, line in enumerate(lines):
+        if numbered := _NUMBERED.fullmatch(line):
+            if not in_aside:
+                break
+            if (number := numbered[1] or numbered[2]) == "1" and above not in ("", "1"):
+                return [*lines[:at], "Steps:", *lines[at:]]
+            above = number
+        elif words := _heading(line):
+            if not _PART.match(words):
+                in_aside, above = bool(_NO_STEPS.match(words)), ""
+        elif re.search(r"\w", line):
+            above = "text"
+    return lines
+
+
+def _heading(line: str) -> str:
+    return _plain(next(filter(None, found.groups()))) if (found := _HEADING.fullmatch(line)) else ""
 
 
 def _read(lines: list[str], item: re.Pattern[str]) -> tuple[Record, list[str]]:
@@ -53,9 +79,9 @@ def _read(lines: list[str], item: re.Pattern[str]) -> tuple[Record, list[str]]:
         elif not re.search(r"\w", line):
             # "Step 1" may stand above its text.
             is_open = is_open and not texts[-1]
-        elif heading := _HEADING.fullmatch(line):
-            words = _plain(next(filter(None, heading.groups())))
-            takes_steps, is_open = not _NO_STEPS.match(words), False
+        elif words := _heading(line):
+            is_open = False
+            takes_steps = takes_steps if _PART.match(words) else not _NO_STEPS.match(words)
             if takes_steps and not (texts or _OF_STEPS.fullmatch(words)):
                 record.setdefault("name", words)
         elif is_open:
