@@ -77,19 +77,23 @@ def test_an_exported_folder_needs_no_torch_no_hub_and_no_cache(egocue, home, tmp
     home.mkdir()
     (home / "settings.toml").write_text(advice[advice.index("[models]") :], encoding="utf-8")
     clip = write_stills(tmp_path / "clip.mp4", ("chelsea", 2), ("coffee", 3))
+    task, run = (str(Path(__file__).parents[2] / "examples" / name) for name in ("coffee.yaml", "coffee-run.jsonl"))
     program = f"""
 import sys
 sys.modules.update(dict.fromkeys(["torch", "transformers", "onnx", "huggingface_hub", "skimage", "decord"]))
-sys.modules.update(dict.fromkeys(["ijson", "jinja2", "psutil", "scipy"]))
+sys.modules.update(dict.fromkeys(["ijson", "jinja2", "psutil", "scipy", "gymnasium", "tensorboardX"]))
 from egocue.cli import app
 for command in ["tell", {CAT!r}], ["run", {str(clip)!r}], ["recall", "where did I last see a teaspoon?", "-k", "9"]:
+    app([*command, "--json"], standalone_mode=False)
+for command in ["procedures", "add", {task!r}], ["run", {run!r}]:
     app([*command, "--json"], standalone_mode=False)
 """
     for variable in ("EGOCUE_CACHE", "HF_HOME", "HF_HUB_CACHE"):
         monkeypatch.setenv(variable, str(tmp_path / "empty"))
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    told, hint, spoon, *others = read_lines(result.stdout)
+    told, hint, spoon, *others, _, warning = read_lines(result.stdout)
+    assert "paper filter" in warning["text"]
     assert (hint["evidence"], "coffee" in spoon["text"]) == ([told["id"]], True)
     assert any(entry["text"].startswith("A view of") for entry in others)
 
@@ -109,7 +113,7 @@ def test_the_edge_install_leaves_out_only_what_the_test_above_does_without():
     edge = (root / "requirements-edge.txt").read_text().splitlines()[1:]
     left_out = {line.partition(">")[0] for line in set(whole) ^ set(edge)}
     for_export = {"torch", "transformers", "onnx", "huggingface-hub", "scikit-image"}
-    assert left_out == for_export | {"decord", "ijson", "jinja2", "psutil"}
+    assert left_out == for_export | {"decord", "ijson", "jinja2", "psutil", "gymnasium", "tensorboardx"}
 
 
 def test_an_export_overwrites_nothing_of_the_users(egocue, tmp_path):
