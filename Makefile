@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 TORCH := $(shell grep '^torch==' requirements.lock)
+# These keep pace with a clock, so they have the machine to themselves.
+REAL_TIME_TESTS := tests/cli/test_live.py tests/lab/test_bench.py tests/lab/test_cluster.py \
+	tests/perception/test_streams.py tests/runtime/live tests/runtime/test_run.py tests/voice
 
 .PHONY: install models demo test lint lock
 
@@ -24,7 +27,8 @@ demo: $(INSTALLED)
 	$(BIN)/egocue demo
 
 test: models
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore=,$(REAL_TIME_TESTS))
+	$(BIN)/pytest $(REAL_TIME_TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
