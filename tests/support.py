@@ -5,6 +5,7 @@ import struct
 import time
 from datetime import datetime, timedelta
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ import skimage.data
 from egocue import Observation, Receipt, Tick
 from egocue.runtime.demo import pan
 
+ROOT = Path(__file__).parents[1]
 KETTLE = "Scalded my hand today. The kettle lid falls off when I pour, so hold it down."
 CAT = "The cat scratches if I touch her belly, so stick to her head."
 DESCALE = "next time I'm at the coffee machine, remind me to descale it"

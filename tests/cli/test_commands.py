@@ -1,14 +1,11 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from support import DESCALE, KETTLE, read_lines, write_lines
+from support import DESCALE, KETTLE, ROOT, read_lines, write_lines
 
 import egocue as package
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_the_commands_in_turn(egocue, tmp_path):

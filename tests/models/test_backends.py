@@ -3,11 +3,10 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import CAT, photograph, read_lines, write_stills
+from support import CAT, ROOT, photograph, read_lines, write_stills
 
 from egocue import EgocueError, Settings
 from egocue.core.settings import ModelSettings
@@ -77,15 +76,19 @@ def test_an_exported_folder_needs_no_torch_no_hub_and_no_cache(egocue, home, tmp
     home.mkdir()
     (home / "settings.toml").write_text(advice[advice.index("[models]") :], encoding="utf-8")
     clip = write_stills(tmp_path / "clip.mp4", ("chelsea", 2), ("coffee", 3))
-    task, run = (str(Path(__file__).parents[2] / "examples" / name) for name in ("coffee.yaml", "coffee-run.jsonl"))
+    commands = [
+        ["tell", CAT],
+        ["run", str(clip)],
+        ["recall", "where did I last see a teaspoon?", "-k", "9"],
+        ["procedures", "add", str(ROOT / "examples/coffee.yaml")],
+        ["run", str(ROOT / "examples/coffee-run.jsonl")],
+    ]
     program = f"""
 import sys
 sys.modules.update(dict.fromkeys(["torch", "transformers", "onnx", "huggingface_hub", "skimage", "decord"]))
 sys.modules.update(dict.fromkeys(["ijson", "jinja2", "psutil", "scipy", "gymnasium", "tensorboardX"]))
 from egocue.cli import app
-for command in ["tell", {CAT!r}], ["run", {str(clip)!r}], ["recall", "where did I last see a teaspoon?", "-k", "9"]:
-    app([*command, "--json"], standalone_mode=False)
-for command in ["procedures", "add", {task!r}], ["run", {run!r}]:
+for command in {commands!r}:
     app([*command, "--json"], standalone_mode=False)
 """
     for variable in ("EGOCUE_CACHE", "HF_HOME", "HF_HUB_CACHE"):
@@ -108,9 +111,8 @@ for command in ["procedures", "add", {task!r}], ["run", {run!r}]:
 
 
 def test_the_edge_install_leaves_out_only_what_the_test_above_does_without():
-    root = Path(__file__).parents[2]
-    whole = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
-    edge = (root / "requirements-edge.txt").read_text().splitlines()[1:]
+    whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    edge = (ROOT / "requirements-edge.txt").read_text().splitlines()[1:]
     left_out = {line.partition(">")[0] for line in set(whole) ^ set(edge)}
     for_export = {"torch", "transformers", "onnx", "huggingface-hub", "scikit-image"}
     assert left_out == for_export | {"decord", "ijson", "jinja2", "psutil", "gymnasium", "tensorboardx"}
