@@ -4,7 +4,7 @@ import numpy as np
 from support import photograph
 
 from egocue import Entry
-from egocue.memory_graph.search import sightings_of
+from egocue.memory_graph.sightings import sightings_of
 from egocue.store.store import Store
 
 

@@ -143,7 +143,7 @@ def test_a_caption_is_one_clean_sentence_and_loads_no_local_model(server, line, 
 
 def test_the_local_captioner_stands_in(server, line):
     server.answer = lambda request: (404, {})
-    local = SimpleNamespace(caption=lambda image: "A local view.")
+    local = SimpleNamespace(caption=lambda image, question: "A local view.")
     assert RemoteCaptioner(line, lambda: local).caption(marked()) == "A local view."
 
 

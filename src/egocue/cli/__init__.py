@@ -16,6 +16,7 @@ from egocue.cli import (
     demo,
     doctor,
     evaluate,
+    evolve,
     export,
     feedback,
     forget,
@@ -66,6 +67,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(study.study)
 app.command()(compare.compare)
 app.add_typer(train.app, name="train")
+app.add_typer(evolve.app, name="evolve")
 app.command()(bench.bench)
 
 

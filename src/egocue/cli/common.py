@@ -21,6 +21,10 @@ Policy = Annotated[
     str | None,
     typer.Option("--policy", metavar="POLICY", help='A file from `egocue train`, or "rules" for the untrained gate.'),
 ]
+Program = Annotated[
+    str | None,
+    typer.Option("--program", metavar="FILE", help="A memory program, such as a node's from `egocue evolve`."),
+]
 
 
 def load_settings(settings_file: Path | None) -> "Settings":

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from egocue.cli import lab_options as options
-from egocue.cli.common import Json, Policy
+from egocue.cli.common import Json, Policy, Program
 from egocue.cli.lab_options import figure
 from egocue.cli.terminal import count, progress, show, show_record, show_table
 
@@ -23,6 +23,7 @@ def evaluate(
     mode: options.Mode = "stepwise",
     system: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {_SYSTEMS}.")] = "default",
     policy: Policy = None,
+    program: Program = None,
     only: options.Only = None,
     sample: options.Sample = None,
     seed: options.Seed = 0,
@@ -42,7 +43,9 @@ def evaluate(
     from egocue.lab.player import Setup
 
     folder = CaseFolder(cases, only or (), sample, seed)
-    setup = Setup(system, mode, options.lab_settings(settings, endpoint, model).with_policy(policy))
+    setup = Setup(
+        system, mode, options.lab_settings(settings, endpoint, model).with_policy(policy).with_program(program)
+    )
     run = evaluation.evaluate(folder, out, setup, progress, workers=evaluation.Workers(jobs, ray), restart=restart)
     predictions = out / run_folder.PREDICTIONS
     if as_json:

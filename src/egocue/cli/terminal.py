@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -98,10 +98,10 @@ def show_record(record: Mapping[str, object]) -> None:
     show(json.dumps(record, ensure_ascii=False).translate({0x2028: r"\u2028", 0x2029: r"\u2029"}))
 
 
-def show_table(rows: Sequence[Sequence[str]]) -> None:
+def show_table(rows: Sequence[Sequence[str]], say: Callable[[str], None] = show) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        show("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def tell_user(text: str) -> None:

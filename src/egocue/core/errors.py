@@ -13,5 +13,9 @@ class StoreError(EgocueError):
     """The wearer's store cannot be opened or written."""
 
 
+class ProgramError(EgocueError):
+    """A memory program crashed, hung, or did what it may not."""
+
+
 class ModelError(EgocueError):
     """A model is missing or cannot be loaded."""

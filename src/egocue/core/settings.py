@@ -43,6 +43,7 @@ class ModelSettings(_Section):
     batch: int = Field(default=16, ge=1, le=1024)
     """This and `device` are the workstation profile's."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     reader: str = "sentence-transformers/all-mpnet-base-v2"
     step_reader: str = "sentence-transformers/all-MiniLM-L6-v2"
     image_encoder: str = "google/siglip2-base-patch16-224"
@@ -102,6 +103,11 @@ class RetentionSettings(_Section):
     scene_megabytes: float = Field(default=4000.0, gt=0, allow_inf_nan=True)
     scene_days: float | None = Field(default=None, gt=0, le=36_600)
     keep_frames: bool = False
+
+
+class MemorySettings(_Section):
+    program: str | None = Field(default=None, min_length=1)
+    """A memory program's file, or "shipped". By default it is the one promoted in the home, or else the shipped one."""
 
 
 class PolicySettings(_Section):
@@ -166,6 +172,7 @@ class Settings(_Section):
     perception: PerceptionSettings = PerceptionSettings()
     voice: VoiceSettings = VoiceSettings()
     retention: RetentionSettings = RetentionSettings()
+    memory: MemorySettings = MemorySettings()
     policy: PolicySettings = PolicySettings()
     intents: IntentSettings = IntentSettings()
     procedures: ProcedureSettings = ProcedureSettings()
@@ -200,6 +207,10 @@ class Settings(_Section):
     def with_policy(self, use: str | None) -> "Settings":
         """None changes nothing."""
         return self.model_copy(update={"policy": self.policy.model_copy(update={"use": use})}) if use else self
+
+    def with_program(self, program: str | None) -> "Settings":
+        """None changes nothing."""
+        return self.model_copy(update={"memory": MemorySettings(program=program)}) if program else self
 
     @property
     def replaces_deciding(self) -> bool:

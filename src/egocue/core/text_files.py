@@ -103,6 +103,11 @@ def write_json_lines(path: Path, records: Iterable[Record]) -> None:
     path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
 
 
+def printable(text: str) -> str:
+    """With all that a terminal would act on, or hide, spelt out. Lines and tabs stay."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
 def _deeper_than(value: object, levels: int) -> bool:
     if not isinstance(value, dict | list):
         return False

@@ -37,13 +37,13 @@ def play_on_cluster(
         task = ray.remote(num_cpus=cores, max_retries=RETRIES, scheduling_strategy="SPREAD")(_play_there)
         stores = {home: ray.put((home / STORE_FILE).read_bytes()) for home in {job.home for job in jobs}}
         ours = identity(setup.settings)
-        policy = ray.put(setup.policy.read_bytes() if setup.policy else None)
+        own = ray.put((setup.policy.read_bytes() if setup.policy else None, setup.program))
         waiting, running = iter(jobs), dict[Any, Job]()
         while True:
             # Sources are sent only as they are needed: all the videos at once would not fit.
             room = at_once or 2 * int(ray.cluster_resources().get("CPU", 1))
             for job in itertools.islice(waiting, max(room - len(running), 0)):
-                running[task.remote(work, job, setup, ours, stores[job.home], job.source.read_bytes(), policy)] = job
+                running[task.remote(work, job, setup, ours, stores[job.home], job.source.read_bytes(), own)] = job
             if not running:
                 return
             [done], _ = ray.wait(list(running))
@@ -107,13 +107,17 @@ def _play_there(
     theirs: tuple[str, str],
     store: bytes,
     source: bytes,
-    policy: bytes | None,
+    own: tuple[bytes | None, str | None],
 ) -> T:
+    policy, program = own
     check_node(theirs, setup.settings)
     with tempfile.TemporaryDirectory() as scratch:
         if policy:
             (path := Path(scratch) / "policy").write_bytes(policy)
             setup = replace(setup, settings=setup.settings.with_policy(str(path)))
+        if program:
+            (path := Path(scratch) / "program.py").write_text(program, encoding="utf-8")
+            setup = replace(setup, settings=setup.settings.with_program(str(path)))
         here = replace(job, home=Path(scratch), source=Path(scratch) / f"source-{job.source.name}")
         (here.home / STORE_FILE).write_bytes(store)
         here.source.write_bytes(source)

@@ -15,11 +15,13 @@ from egocue.core.events import Observation, Scene
 from egocue.core.policy_files import RULES
 from egocue.core.progress import silent
 from egocue.core.settings import Settings
+from egocue.core.text_files import read_text
 from egocue.datasets.cases import Case, Label
 from egocue.lab.results import Beat, Prediction, Result
 from egocue.lab.systems.adapter import Adapter
 from egocue.lab.systems.catalogue import Workbench, system_named
 from egocue.lab.systems.parts import Asker, Stages
+from egocue.memory_graph.program.choice import SHIPPED, Program
 from egocue.models.chat import Chat
 from egocue.models.endpoint import EndpointChat
 from egocue.models.suite import Models
@@ -43,6 +45,12 @@ class Setup:
         return policy_path(self.settings.policy.use)
 
     @property
+    def program(self) -> str | None:
+        """The source of a memory program that is not the shipped one."""
+        named = self.settings.memory.program
+        return read_text(Path(named).expanduser()) if named and named != SHIPPED else None
+
+    @property
     def has_learnt_gate(self) -> bool:
         return self.policy is not None and self.system != "properagent"
 
@@ -61,8 +69,8 @@ class Job:
 class Player:
     """Several threads may play cases at once."""
 
-    def __init__(self, setup: Setup, models: Models | None = None) -> None:
-        self._setup, self._system = setup, system_named(setup.system)
+    def __init__(self, setup: Setup, models: Models | None = None, program: Program | None = None) -> None:
+        self._setup, self._system, self._program = setup, system_named(setup.system), program
         self._models = models or Models(setup.settings.models)
         self.settings, self._loading = setup.settings, threading.Lock()
 
@@ -89,6 +97,7 @@ class Player:
                 captioner=stages.captioner,
                 controller=stages.controller,
                 models=self._models,
+                program=self._program,
                 overlay=True,
             ) as assistant:
                 assistant.actions.clear()  # A test case must switch on nobody's lights.

@@ -13,6 +13,7 @@ from egocue.core.text_files import Record
 from egocue.datasets.cases import CaseFolder
 from egocue.lab.player import Setup
 from egocue.lab.systems.catalogue import CAPTION_PROMPT, system_named
+from egocue.memory_graph.program.choice import SHIPPED
 from egocue.models.hub import fingerprint, model_folder
 from egocue.models.suite import Models
 from egocue.runtime.remote import remote_prompts
@@ -50,6 +51,7 @@ def describe(folder: CaseFolder, setup: Setup) -> Record:
         "egocue": {"version": version("egocue"), "code": code_digest()},
         "system": setup.system,
         "policy": hashlib.sha256(setup.policy.read_bytes()).hexdigest()[:16] if setup.policy else RULES,
+        "program": short_id("p", setup.program) if setup.program else SHIPPED,
         "mode": setup.mode,
         "input": "narrations" if not filmed else "pixels" if filmed == len(folder.cases) else "pixels and narrations",
         "settings": settings.model_dump(mode="json") | {"endpoint": _endpoint(settings)},

@@ -93,6 +93,12 @@ class MemoryGraph:
         found = [self.notes[hop.node.id] for hop in hops if hop.forward == forward]
         return sorted(found, key=lambda other: other.time)
 
+    def successor(self, note: Note, as_of: datetime | None) -> str | None:
+        """The other entry that superseded the note, or the one that the note repeats."""
+        firsts = self.linked(note, "repeats", as_of, forward=True) or [note]
+        laters = (later.entry for first in firsts for later in self.linked(first, "supersedes", as_of))
+        return next((later for later in laters if later != note.entry), None)
+
     def walk(
         self, seeds: Mapping[Node, float], as_of: datetime | None, hops: int, relations: Collection[str] = WEIGHTS
     ) -> list[Reached]:

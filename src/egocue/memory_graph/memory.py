@@ -21,7 +21,8 @@ from egocue.memory_graph.intents.conditions import Reader
 from egocue.memory_graph.meanings import Meanings
 from egocue.memory_graph.phrases import Phrases
 from egocue.memory_graph.procedures.knowledge import Knowledge
-from egocue.memory_graph.search import Search
+from egocue.memory_graph.program.choice import Choice
+from egocue.memory_graph.program.retrieval import Retrieval
 from egocue.memory_graph.writer import Writer
 from egocue.models.suite import Models
 from egocue.store.store import Store
@@ -31,12 +32,16 @@ MIN_HISTORY = 200
 
 
 class Memory:
-    def __init__(self, store: Store, models: Models, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, models: Models, settings: Settings, progress: Progress, program: Choice | None = None
+    ) -> None:
         self._store, self.models, self._zone = store, models, settings.zone
-        self._index = VectorIndex(store)
+        self._index = VectorIndex(store, store.entries)
+        self.program = program or Choice(store.path.parent, settings.memory.program)
+        self.retrieval = Retrieval(self, store, self._index, self.program, self._zone)
         self.book, self.phrases = Book(store, self._zone), Phrases(store, models)
         self.clerk = Clerk(store, self.book, models, self.phrases, Reader(self._zone, settings.intents))
-        self.writer = Writer(store, self.clerk, models, settings, progress)
+        self.writer = Writer(store, self.clerk, self.program, models, settings, progress)
         self.procedures = Knowledge(store, models, self.phrases, settings.procedures)
         self._revision: str | None = None
         self._graph: MemoryGraph | None = None
@@ -76,6 +81,8 @@ class Memory:
         """Builds now what the first step would otherwise have to."""
         cues, _ = self.watched_cues, self.meanings
         self.writer.prepare()
+        self.program.run(self.writer.construction.match)
+        self.program.run(lambda program: program.prompts)
         if for_video:
             self.prepare_sight(cues)
 
@@ -105,8 +112,7 @@ class Memory:
             return []
         self.writer.match_encoder()
         today = today or (as_of.astimezone(self._zone).date() if as_of else None)
-        ended = {state.request.entry: state.ended_by for state in self.book.as_of(as_of).values() if state.ended_by}
-        return Search(self._store, self._index, self.graph, ended, self.models, self._zone)(query, k, as_of, today)
+        return self.retrieval.search(query, k, as_of, today)
 
     def cues(self, as_of: datetime | None) -> list[Note]:
         """The notes that could give a hint, and the pending requests. Repeats are left out; superseded ones are not."""

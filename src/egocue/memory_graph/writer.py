@@ -18,12 +18,13 @@ from egocue.core.settings import Settings
 from egocue.memory_graph.compiler import compile_entries
 from egocue.memory_graph.consolidation import find_repeats
 from egocue.memory_graph.cues import all_look_phrases, is_cue, triggers_of
-from egocue.memory_graph.entities import entities
 from egocue.memory_graph.intents.clerk import Clerk, Restored
 from egocue.memory_graph.intents.interpreter import Changes
 from egocue.memory_graph.linking import SURE, Linker
 from egocue.memory_graph.procedures.erasing import learnt_from
 from egocue.memory_graph.procedures.wordings import look_of
+from egocue.memory_graph.program.choice import Choice
+from egocue.memory_graph.program.construction import BUILT_BY, Construction
 from egocue.memory_graph.recent import RecentEpisodes
 from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
@@ -42,7 +43,10 @@ class Written:
 
 
 class Writer:
-    def __init__(self, store: Store, clerk: Clerk, models: Models, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, clerk: Clerk, program: Choice, models: Models, settings: Settings, progress: Progress
+    ) -> None:
+        self.construction = Construction(store, program, models, settings.zone, progress)
         self._store, self._clerk, self._recent = store, clerk, RecentEpisodes(store)
         self._models, self._zone, self._progress = models, settings.zone, progress
         self._retention = Retention(store, settings.retention)
@@ -82,7 +86,7 @@ class Writer:
             return Written([], changes)
         self.match_encoder()
         vectors = self._models.text_encoder.encode([entry.text for entry in entries], progress)
-        named = [entities(entry.text) for entry in entries]
+        built = self.construction.build(entries, progress)
         repeats = find_repeats(entries, vectors, self._recent, store, progress)
         compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
         changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
@@ -96,7 +100,9 @@ class Writer:
         with store.transaction(synced=bool(restored) or any(entry.source != "seen" for entry in entries)):
             # Another process may have stored some of the same entries meanwhile.
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
-            store.entries.add([entries[row] for row in new], (vectors[row] for row in new), [named[row] for row in new])
+            added = [entries[row] for row in new]
+            store.entries.add(added, (vectors[row] for row in new), built.names(added))
+            self.construction.save(built, added)
             store.entries.join_routines({key: first for key, first in repeats.items() if store.entries.get(first)})
             for entry_id, scene in (scenes or {}).items():
                 store.sights.add_scene(entry_id, *scene)
@@ -105,7 +111,7 @@ class Writer:
             store.hints.add(hints)
             self._clerk.file(changes)
             self._restore_procedures(versions, lines)
-            seen = [entries[row] for row in new if entries[row].source == "seen"]
+            seen = [entry for entry in added if entry.source == "seen"]
             (self._retention.inherit if restored else self._retention.admit)(seen)
             if looks:
                 store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
@@ -152,6 +158,7 @@ class Writer:
                 store.hints.erase_citing(entry.id, entry.text)
                 times.append(entry.time)
             store.entries.erase(ids)
+            store.keys.optimize()
             store.versions.clear_after_erasure(tasks)
             wanted = [*_things(store.intents.requests()), *_things(store.intents.revisions())]
             steps = {look_of(step.text) for version in store.versions.current() for step in version.procedure.steps}
@@ -174,6 +181,8 @@ class Writer:
                 vectors = encoder.encode([entry.text for entry in entries], self._progress)
                 store.entries.replace_vectors([entry.id for entry in entries], vectors)
                 store.notes.replace_vectors([note.id for note in notes], encoder.encode([n.text for n in notes]))
+                store.keys.clear()
+                store.set_meta(BUILT_BY, "")
             store.set_meta("text_encoder", encoder.fingerprint)
             store.mark_changed("vectors")
 

@@ -25,8 +25,8 @@ class PromptedCaptioner:
     def __init__(self, model: Describer) -> None:
         self._model = model
 
-    def caption(self, image: Image) -> str:
-        words = self._model.describe(image, QUESTION, OPENING, MAX_TOKENS)
+    def caption(self, image: Image, question: str = QUESTION) -> str:
+        words = self._model.describe(image, question, OPENING, MAX_TOKENS)
         if not words.endswith("."):
             words = re.sub(r"(.*)(?:,| and | with | on | in ).*", r"\1", words)  # Cut off: drop the unfinished phrase.
         phrases = dict.fromkeys(words.rstrip(".,").split(", "))  # Small models loop on lists.

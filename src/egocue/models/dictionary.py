@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from lemminflect import getAllLemmas, getInflection
+from lemminflect import getAllInflections, getAllLemmas, getInflection
 
 
 @lru_cache(maxsize=8192)
@@ -15,6 +15,13 @@ def is_past_tense(word: str) -> bool:
     word = word.lower()
     lemmas = getAllLemmas(word, "VERB").get("VERB", ())
     return word.endswith("ed") or any(word in getInflection(lemma, "VBD") for lemma in lemmas)
+
+
+@lru_cache(maxsize=8192)
+def inflections(word: str) -> frozenset[str]:
+    """All the forms of the nouns and verbs that it may be."""
+    lemmas = [(lemma, part) for part in ("NOUN", "VERB") for lemma in getAllLemmas(word.lower(), part).get(part, ())]
+    return frozenset(form for lemma in lemmas for forms in getAllInflections(*lemma).values() for form in forms)
 
 
 def base_form(verb: str) -> str:

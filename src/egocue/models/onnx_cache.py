@@ -32,6 +32,7 @@ EXPORT_VERSION = 3
 MANIFEST = "export.json"
 _BUILT_IN = {
     "text_encoder": (),
+    "reranker": (),
     "reader": (READER_WEIGHTS, THINGS),
     "intent_reader": (INTENT_WEIGHTS, THINGS),
     "step_reader": (STEP_READER_WEIGHTS,),

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from egocue.core.settings import Backend, ModelSettings
 from egocue.models import picking
 from egocue.models.any_vlm import AnyVLM
-from egocue.models.captioner import Captioner, PromptedCaptioner
+from egocue.models.captioner import PromptedCaptioner
 from egocue.models.chat import Chat, LocalChat
 from egocue.models.hardware import Hardware
 from egocue.models.hub import model_folder
@@ -20,6 +20,7 @@ from egocue.models.intent_reader import IntentReader
 from egocue.models.onnx_cache import Export, exported, read_export
 from egocue.models.onnx_vlm import OnnxSmolVLM
 from egocue.models.reader import NoteReader, check_backbone
+from egocue.models.reranker import Reranker
 from egocue.models.smolvlm import FAMILY, SmolVLM
 from egocue.models.step_reader import StepReader, check_step_backbone
 from egocue.models.text_encoder import TextEncoder
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PARTS = ("text_encoder", "reader", "intent_reader", "step_reader", "image_encoder", "captioner")
+PARTS = ("text_encoder", "reranker", "reader", "intent_reader", "step_reader", "image_encoder", "captioner")
 
 
 class _Shelf:
@@ -66,6 +67,10 @@ class Models:
         return self._shelf.get("text_encoder", lambda: TextEncoder(self.export("text_encoder"), self.hardware))
 
     @property
+    def reranker(self) -> Reranker:
+        return self._shelf.get("reranker", lambda: Reranker(self.export("reranker"), self.hardware))
+
+    @property
     def reader(self) -> NoteReader:
         return self._shelf.get("reader", lambda: NoteReader(self.export("reader"), self.hardware))
 
@@ -91,7 +96,7 @@ class Models:
         return self._shelf.get("vision_model", lambda: SmolVLM(model_folder(self.settings.captioner), self.hardware))
 
     @property
-    def captioner(self) -> Captioner:
+    def captioner(self) -> PromptedCaptioner:
         return self._shelf.get("captioner", self._captioner)
 
     @property
@@ -133,7 +138,7 @@ class Models:
             check_backbone(model)
         return exported(part, model)
 
-    def _captioner(self) -> Captioner:
+    def _captioner(self) -> PromptedCaptioner:
         if self.settings.profile != "workstation":
             return PromptedCaptioner(OnnxSmolVLM(self.export("captioner"), self.hardware.threads))
         folder = model_folder(self.settings.captioner)

@@ -1,4 +1,4 @@
-"""The default retriever: match the cues, then walk the graph from each match."""
+"""The default retriever: match the cues, let the memory program score them, and walk the graph from each."""
 
 from dataclasses import replace
 
@@ -24,16 +24,19 @@ class GraphRetriever:
         """For one step. A cue that was said many times is matched as many times."""
 
     def retrieve(self, observation: Observation, context: Context) -> list[Candidate]:
-        matches, candidates = self._lookout.matches(observation, context.memory.watched_cues, context), {}
+        matched = self._lookout.matches(observation, context.memory.watched_cues, context)
+        matches, candidates = context.memory.retrieval.bring_up(observation, matched, context.now), {}
         self._walked = {}
         for note_id, match in sorted(matches.items(), key=lambda pair: pair[1].score):
-            if found := self.candidate(note_id, match, context):
+            if match.trigger and (found := self.candidate(note_id, match, context)):
                 lingers = self._lookout.lingers(note_id, context.now)
                 candidates[found.note.id] = replace(found, in_view_since_said=lingers)
+        hunches = [(note_id, match) for note_id, match in matches.items() if not match.trigger]
         if self._hunches and observation.text and observation.views is None:
-            for note_id, match in context.memory.meanings.hunches(observation.text).items():
-                if (cue := _original(note_id, context)) and cue.kind in CUE_KINDS and cue.id not in candidates:
-                    candidates[cue.id] = walk_from(cue, match, context)
+            hunches += context.memory.meanings.hunches(observation.text).items()
+        for note_id, match in hunches:
+            if (cue := _original(note_id, context)) and cue.kind in CUE_KINDS and cue.id not in candidates:
+                candidates[cue.id] = walk_from(cue, match, context)
         return list(candidates.values())
 
     def candidate(self, note_id: str, match: Match, context: Context) -> Candidate | None:

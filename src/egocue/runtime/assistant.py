@@ -18,13 +18,15 @@ from egocue.core.errors import InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
 from egocue.core.journal import JournalRecord
-from egocue.core.memories import Entry, Fact, Recollection, short_id
+from egocue.core.memories import Entry, Fact, Image, Recollection, short_id
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.memory import Memory
+from egocue.memory_graph.program.choice import Choice, Program
+from egocue.models.captioner import QUESTION as USUAL_PROMPT
 from egocue.models.captioner import Captioner
 from egocue.models.language import warn_if_foreign
 from egocue.models.sessions import available_cores
@@ -87,7 +89,7 @@ class Assistant:
     """Threads may share it, and take turns. A time is a datetime or a string; without an offset it is local.
 
     With `overlay`, it starts from the home as it is and keeps nothing.
-    With `overlay` or `strict`, a failure of the endpoint profile's server is an error, and nothing falls back.
+    With `overlay` or `strict`, a failure of the endpoint or of a memory program is an error, and nothing falls back.
     """
 
     def __init__(
@@ -104,6 +106,7 @@ class Assistant:
         progress: Progress = silent,
         controller: Controller | None = None,
         models: Models | None = None,
+        program: Program | None = None,
         overlay: bool = False,
         strict: bool = False,
     ) -> None:
@@ -127,12 +130,13 @@ class Assistant:
         )
         self.actions = allowed_actions(self.settings) | dict(actions or {})
         """By name. They may be changed at any time: a reminder takes its pick when it fires."""
-        remote_captioner = self._remote.captioner(lambda: self._models.captioner)
-        self._captioner = replacement("captioner", captioner, named.captioner) or remote_captioner
+        self._remote_captioner = self._remote.captioner(lambda: self._models.captioner)
+        self._captioner = replacement("captioner", captioner, named.captioner)
         self._models.cue_finder = self._remote.cue_finder
         self._progress, self._turn, self._lives = progress, threading.RLock(), WeakSet[Live]()
+        choice = Choice(self.home, self.settings.memory.program, strict=strict or overlay, given=program)
         self._store = Store(self.home, overlay=overlay)
-        self.memory = Memory(self._store, self._models, self.settings, progress)
+        self.memory = Memory(self._store, self._models, self.settings, progress, choice)
         self.procedures = Procedures(self._store, self.memory, self._turn, self._utc, progress)
 
     def __enter__(self) -> Self:
@@ -146,6 +150,7 @@ class Assistant:
             live.close()
         with self._turn:
             self._remote.close()
+            self.memory.program.close()
             self._store.close()
 
     @_in_turn
@@ -331,10 +336,17 @@ class Assistant:
     def watcher(self, *, apart: bool = False) -> SceneWatcher:
         """For a driver to turn one source's frames into events. With `apart`, captions have a thread of their own."""
         settings, models = self.settings.perception, self._models
-        caption = (lambda image: (self._captioner or models.captioner).caption(image)) if settings.captions else None
-        if caption and apart and not self._captioner:
+        with self._turn:
+            question = self.memory.program.run(lambda program: program.prompts.get("caption", USUAL_PROMPT))
+
+        def caption(image: Image) -> str:
+            if self._captioner:
+                return self._captioner.caption(image)
+            return (self._remote_captioner or models.captioner).caption(image, question)
+
+        if settings.captions and apart and not (self._captioner or self._remote_captioner):
             models.fetch_captioner()
-        return SceneWatcher(models.image_encoder, caption, settings, apart=apart)
+        return SceneWatcher(models.image_encoder, caption if settings.captions else None, settings, apart=apart)
 
     @property
     def frame_batch(self) -> int:

@@ -28,6 +28,7 @@ DECODERS = ("h264", "hevc", "vp9", "av1", "mpeg4", "mjpeg", "gif")
 _BLANK = np.zeros((64, 64, 3), np.uint8)
 _TRIALS: dict[str, Callable[[Models], object]] = {
     "text_encoder": lambda models: models.text_encoder.encode(["a trial"]),
+    "reranker": lambda models: models.reranker.relevance("a trial", ["a trial"]),
     "reader": lambda models: models.reader.read(["a trial"]),
     "intent_reader": lambda models: models.intent_reader.read(["a trial"]),
     "step_reader": lambda models: models.step_reader.read(["a trial"]),

@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 
 from egocue.core.settings import Settings
-from egocue.models.captioner import QUESTION, Captioner
+from egocue.models.captioner import QUESTION, PromptedCaptioner
 from egocue.models.endpoint import EndpointChat, RefusedError
 from egocue.models.remote import cue_finder
 from egocue.models.remote.captioner import RemoteCaptioner
@@ -25,7 +25,7 @@ class Remote:
         if self._line and settings.asks_endpoint_for("cues"):
             self.cue_finder = cue_finder.CueFinder(self._line, settings.endpoint.prompt_chars)
 
-    def captioner(self, local: Callable[[], Captioner]) -> Captioner | None:
+    def captioner(self, local: Callable[[], PromptedCaptioner]) -> RemoteCaptioner | None:
         wanted = self._settings.asks_endpoint_for("captions")
         return RemoteCaptioner(self._line, local) if self._line and wanted else None
 

@@ -14,6 +14,10 @@ from egocue.store.database import Database
 
 _SELECT = "SELECT id, entries.time, entries.text, source FROM entries"
 _LISTED = "(SELECT value FROM json_each(?1))"
+_BY_WORDS = (
+    "JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ?1 AND time <= ?2 "
+    "AND (?3 IS NULL OR time >= ?3) ORDER BY rank, time DESC LIMIT ?4"
+)
 _PERIOD_BITS = 19
 """As in the table of tallies."""
 _PAGE = 2048
@@ -34,13 +38,29 @@ class Entries:
             "INSERT INTO entries (id, time, text, source, vector)",
             ((e.id, seconds(e.time), e.text, e.source, pack(v)) for e, v in zip(entries, vectors, strict=True)),
         )
+        self.add_mentions(entries, entities)
+
+    def add_mentions(self, entries: Sequence[Entry], entities: Sequence[Iterable[str]]) -> None:
         self._db.insert_many(
             "INSERT OR IGNORE INTO mentions",
             ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),
         )
 
+    def replace_mentions(self, entries: Sequence[Entry], entities: Sequence[Iterable[str]]) -> None:
+        """Writes only what differs, since each row costs its tallies too."""
+        wanted = {(name, e.id) for e, names in zip(entries, entities, strict=True) for name in names}
+        stored = set(self._db.rows("SELECT entity, entry FROM mentions"))
+        self._db.write_many("DELETE FROM mentions WHERE +entity = ? AND entry = ?", stored - wanted)
+        self._db.write_many("INSERT INTO mentions SELECT ?, time, id FROM entries WHERE id = ?", wanted - stored)
+
     def get(self, entry_id: str) -> Entry | None:
         return next(iter(self._select("WHERE id = ?", entry_id)), None)
+
+    def each_of(self, ids: Sequence[str], as_of: datetime | None) -> list[Entry]:
+        """In the same order, without those that are unknown then."""
+        found = self._select(f"WHERE id IN {_LISTED} AND +time <= ?2", json.dumps(list(ids)), seconds(as_of))
+        by_id = {entry.id: entry for entry in found}
+        return [by_id[entry_id] for entry_id in ids if entry_id in by_id]
 
     def find(self, time: datetime, text: str) -> Entry | None:
         return next(iter(self._select("WHERE time = ? AND text = ?", seconds(time), text)), None)
@@ -68,27 +88,25 @@ class Entries:
 
     def vectors_after(self, key: int) -> Iterator[Page]:
         """Those of the entries stored after the one with this key."""
-        sql = "SELECT key, time, vector FROM entries WHERE key > ? ORDER BY key LIMIT ?"
-        while rows := self._db.rows(sql, key, _PAGE):
-            keys, times, blobs = zip(*rows, strict=True)
-            yield Page(np.array(keys), np.array(times), unpack(blobs))
-            key = keys[-1]
+        return vector_pages(self._db, "SELECT key, time, vector FROM entries WHERE key > ?", key)
+
+    def vectors_of(self, ids: Sequence[str], as_of: datetime | None) -> dict[str, Vectors]:
+        sql = f"SELECT id, vector FROM entries WHERE id IN {_LISTED} AND +time <= ?2"
+        return {key: unpack([blob])[0] for key, blob in self._db.rows(sql, json.dumps(list(ids)), seconds(as_of))}
 
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE entries SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
 
     def with_words(self, phrases: Sequence[str], limit: int, as_of: datetime | None) -> list[Entry]:
         """The best by BM25 that have any of the phrases."""
-        if not phrases:
-            return []
-        query = " OR ".join(map(_quoted, phrases))
-        return self._select(
-            "JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ? AND time <= ? "
-            "ORDER BY rank, time DESC LIMIT ?",
-            query,
-            seconds(as_of),
-            limit,
-        )
+        return self._select(_BY_WORDS, any_of(phrases), seconds(as_of), None, limit) if phrases else []
+
+    def by_words(
+        self, phrases: Sequence[str], limit: int, as_of: datetime | None, since: datetime | None
+    ) -> list[tuple[str, float]]:
+        """The same, as ids and scores."""
+        sql = f"SELECT id, -rank FROM entries {_BY_WORDS}"
+        return self._db.rows(sql, any_of(phrases), seconds(as_of), since and seconds(since), limit) if phrases else []
 
     def containing(self, fragment: str, limit: int, as_of: datetime | None) -> list[Entry]:
         """For what FTS5 does not index as a word: emoji, and scripts written without spaces."""
@@ -182,6 +200,18 @@ class Entries:
         return [Entry(entry_id, moment(time), text, source) for entry_id, time, text, source in rows]
 
 
+def vector_pages(database: Database, rows_after: str, key: int) -> Iterator[Page]:
+    """`rows_after` selects the key, time and vector of the rows after a key."""
+    while rows := database.rows(f"{rows_after} ORDER BY 1 LIMIT ?", key, _PAGE):
+        keys, times, blobs = zip(*rows, strict=True)
+        yield Page(np.array(keys), np.array(times), unpack(blobs))
+        key = keys[-1]
+
+
+def any_of(phrases: Iterable[str]) -> str:
+    return " OR ".join(map(_quoted, phrases))
+
+
 def _quoted(phrase: str) -> str:
     """So that nothing in it is taken for FTS5 syntax."""
-    return '"{}"'.format(phrase.replace('"', '""'))
+    return '"{}"'.format(phrase.replace('"', '""').replace("\0", " "))

@@ -253,4 +253,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             DELETE FROM journal WHERE entry = old.id;
         END""",
     ),
+    (
+        """CREATE TABLE keys (  -- from the memory program
+            key INTEGER PRIMARY KEY AUTOINCREMENT,
+            entry TEXT NOT NULL REFERENCES entries (id) ON DELETE CASCADE,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            vector BLOB  -- of a meaning
+        )""",
+        "CREATE INDEX keys_by_entry ON keys (entry)",
+        "CREATE INDEX keys_with_meaning ON keys (key) WHERE kind = 'meaning'",
+        """CREATE VIRTUAL TABLE key_words USING fts5 (
+            text, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+        )""",
+        """CREATE TRIGGER key_added AFTER INSERT ON keys WHEN new.kind = 'words' BEGIN
+            INSERT INTO key_words (rowid, text) VALUES (new.key, new.text);
+        END""",
+        """CREATE TRIGGER key_erased AFTER DELETE ON keys WHEN old.kind = 'words' BEGIN
+            INSERT INTO key_words (key_words, rowid, text) VALUES ('delete', old.key, old.text);
+        END""",
+        "DROP VIEW entry_sizes",
+        """CREATE VIEW entry_sizes AS SELECT key, id, 500 + length(vector) + 8 * length(text)
+            + ifnull((SELECT 900 + length(views) FROM scenes WHERE entry = id), 0)
+            + ifnull((SELECT 900 + length(jpeg) FROM frames WHERE entry = id), 0)
+            + ifnull((SELECT sum(60 + 2 * length(keys.text) + ifnull(length(keys.vector), 0))
+                FROM keys WHERE entry = id), 0) AS bytes FROM entries""",
+    ),
 )

@@ -8,6 +8,7 @@ from egocue.store.expiry import ExpiryQueue
 from egocue.store.hints import HintLog
 from egocue.store.intents import Intents
 from egocue.store.journal import Lines
+from egocue.store.keys import Keys
 from egocue.store.notes import Notes
 from egocue.store.procedures import Versions
 from egocue.store.sights import Sights
@@ -19,7 +20,7 @@ class Store:
     def __init__(self, home: Path, *, overlay: bool = False) -> None:
         self._db = Database(home / STORE_FILE, overlay=overlay)
         self.path = self._db.path
-        self.entries = Entries(self._db)
+        self.entries, self.keys = Entries(self._db), Keys(self._db)
         self.notes = Notes(self._db)
         self.intents = Intents(self._db)
         self.sights = Sights(self._db)

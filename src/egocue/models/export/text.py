@@ -1,4 +1,4 @@
-"""Exports the text encoder and the three readers."""
+"""Exports the text encoder, the reranker and the three readers."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from transformers import AutoModel
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from egocue.models.export.tracing import trace
 from egocue.models.reader_net import Heads, ReaderNet, merge_adapters
@@ -21,6 +21,28 @@ class MeanPooled(nn.Module):
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
         tokens = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
         return nn.functional.normalize((tokens * attention_mask.unsqueeze(-1)).sum(1), dim=-1)
+
+
+class Paired(nn.Module):
+    """Tells the two texts apart by the separator between them, so that it takes the same inputs as the rest."""
+
+    def __init__(self, classifier: Any, separator: int) -> None:
+        super().__init__()
+        self.classifier, self._separator = classifier, separator
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        ends = (input_ids == self._separator).long()
+        second = (ends.cumsum(1) - ends).clamp(max=min(1, self.classifier.config.type_vocab_size - 1))
+        odds: Tensor = self.classifier(input_ids, attention_mask=attention_mask, token_type_ids=second).logits[:, -1:]
+        return odds
+
+
+def export_reranker(model: Path, out: Path) -> None:
+    load = AutoModelForSequenceClassification.from_pretrained
+    classifier, loaded = load(model, attn_implementation="eager", output_loading_info=True)
+    if loaded["missing_keys"]:
+        raise ValueError("it is no cross-encoder")
+    _write(Paired(classifier, AutoTokenizer.from_pretrained(model).sep_token_id), out, ["odds"])
 
 
 def export_text_encoder(model: Path, out: Path) -> None:

@@ -7,7 +7,6 @@ from datetime import date, datetime
 
 from egocue.core.memories import OF_PROCEDURES, Entry
 from egocue.memory_graph.passages import is_quoted, sentences
-from egocue.memory_graph.search import successor_of
 from egocue.models.dictionary import base_form, is_past_tense, parts_of_speech
 from egocue.policies.grammar import without_fillers
 from egocue.policies.protocols import Context
@@ -89,7 +88,7 @@ class Record:
     def is_superseded(self, claim: Claim) -> bool:
         graph, words = self.context.memory.graph, set(tokens(claim.clause))
         notes = [note for note in graph.notes_of(claim.entry.id) if words <= set(tokens(note.text))]
-        return any(successor_of(note, graph, self.context.now) for note in notes)
+        return any(graph.successor(note, self.context.now) for note in notes)
 
     def day_of(self, time: datetime) -> date:
         return time.astimezone(self.context.zone).date()

@@ -4,7 +4,7 @@ import re
 
 from egocue.core.decisions import Answer
 from egocue.core.memories import Entry
-from egocue.memory_graph.search import sightings_of
+from egocue.memory_graph.sightings import sightings_of
 from egocue.models.dictionary import parts_of_speech
 from egocue.models.thesaurus import roots, thesaurus
 from egocue.policies.grammar import to_second_person

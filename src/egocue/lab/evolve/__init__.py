@@ -1,0 +1,1 @@
+"""Evolves the memory program in a tree of versions."""
