@@ -1,4 +1,4 @@
-"""The endpoint profile against `transformers serve`. Its model is too small to answer well, so this tests the wire."""
+"""What uses an endpoint, against `transformers serve`. Its model is too small to answer well, so this tests the wire."""
 
 import json
 import os
@@ -12,9 +12,13 @@ from dataclasses import dataclass
 import httpx
 import pytest
 from chat_server import profile
+from programs import needs_sandbox, program, write_locomo
 from support import DESCALE, KETTLE, photograph, see, take
 
 from egocue import EgocueError, Observation, Settings
+from egocue.core.settings import EndpointSettings
+from egocue.lab.evolve.growing import Request, evolve
+from egocue.lab.evolve.model_evolver import ModelEvolver
 from egocue.models.endpoint import EndpointChat
 from egocue.models.hub import model_folder
 from egocue.runtime.remote import Remote
@@ -42,8 +46,10 @@ def without_tiling(folder):
     return str(folder)
 
 
-@pytest.fixture
-def real_server(tmp_path):
+@pytest.fixture(scope="module")
+def real_server(tmp_path_factory):
+    """The last test kills it."""
+    tmp_path = tmp_path_factory.mktemp("server")
     model, log = without_tiling(tmp_path / "model"), tmp_path / "server.log"
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
@@ -67,6 +73,17 @@ def is_up(port):
     with suppress(httpx.TransportError):
         return httpx.get(f"http://127.0.0.1:{port}/health").is_success
     return False
+
+
+@needs_sandbox
+def test_a_real_model_takes_a_round_of_evolution(real_server, tmp_path, monkeypatch):
+    monkeypatch.setattr("egocue.lab.history_cache.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("egocue.lab.evolve.model_evolver.MAX_TOKENS", 16)
+    evolver = ModelEvolver(EndpointChat(EndpointSettings(url=real_server.url, model=real_server.model)), "small")
+    evolver.most_steps = 1
+    task = write_locomo(tmp_path / "locomo10.json")
+    tree = evolve(Request(task, tmp_path / "out", Settings(), root=program(), rounds=1), evolver)
+    assert tree.nodes[1].cost.tokens > 1000 and tree.nodes[1].steps[-1].action == "TERMINATE"
 
 
 def test_a_real_server_serves_all_three_uses_until_it_is_killed(real_server, open_assistant, monkeypatch, caplog):

@@ -15,6 +15,7 @@ from egocue.lab.results import Result
 from egocue.lab.rl.splits import Labelled, labelled
 from egocue.lab.scoring import PASSED, outcome
 from egocue.memory_graph.program.choice import Program
+from egocue.memory_graph.program.confined import ConfinedProgram
 
 TIMED = 3
 """Training cases."""
@@ -37,8 +38,10 @@ class CaseTask:
             for [item] in in_batches(cases, 1, f"Playing the {side} side", progress)
         ]
 
-    def rerun(self, program: Program, example: str) -> Outcome:
+    def rerun(self, program: ConfinedProgram, example: str, trace: list[str]) -> Outcome:
         item = next(item for item in self._sides["train"] if item.case.id == example)
+        self._bench.home(item.folder.history(item.case), program)
+        program.trace = trace
         return _outcome(item, self._play(item, program), 1.0)
 
     def seconds(self, program: Program) -> list[float]:

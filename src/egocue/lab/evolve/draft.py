@@ -9,7 +9,6 @@ from egocue.core.errors import ProgramError
 from egocue.lab.evolve.outcomes import Cause, Marks, Outcome
 from egocue.lab.evolve.transformations import is_assembled
 from egocue.lab.evolve.tree import Step
-from egocue.memory_graph.program.choice import Program
 from egocue.memory_graph.program.confined import ConfinedProgram
 
 
@@ -66,7 +65,9 @@ def confined(source: str) -> ConfinedProgram:
 
 
 class Draft:
-    def __init__(self, brief: Brief, rerun: Callable[[Program, str], Outcome], most_steps: int) -> None:
+    def __init__(
+        self, brief: Brief, rerun: Callable[[ConfinedProgram, str, list[str]], Outcome], most_steps: int
+    ) -> None:
         self.brief, self.source, self._rerun, self._most_steps = brief, brief.source, rerun, most_steps
         self.steps: list[Step] = []
         self.changes: tuple[str, ...] = ()
@@ -90,8 +91,7 @@ class Draft:
         else:
             try:
                 with closing(confined(self.source)) as program:
-                    program.trace = trace
-                    outcome = self._rerun(program, example)
+                    outcome = self._rerun(program, example, trace)
                 trace += [*outcome.account.splitlines(), f"Score: {outcome.score:.0%}"]
             except ProgramError as error:
                 trace.append(f"The program failed: {error}")

@@ -14,6 +14,7 @@ from egocue.datasets.locomo import Conversation, Question, read_locomo
 from egocue.lab.evolve.outcomes import Cause, Outcome, Side
 from egocue.lab.evolve.tasks import Bench, thirds
 from egocue.memory_graph.program.choice import Program
+from egocue.memory_graph.program.confined import ConfinedProgram
 from egocue.memory_graph.program.tools import LanguageTools, episode
 from egocue.memory_graph.when.past import periods
 from egocue.models.thesaurus import roots
@@ -42,11 +43,12 @@ class EvidenceTask:
                     progress(f"Asking the {side} side", len(outcomes), total)
         return outcomes
 
-    def rerun(self, program: Program, example: str) -> Outcome:
+    def rerun(self, program: ConfinedProgram, example: str, trace: list[str]) -> Outcome:
         conversation, question = next((c, q) for c in self._sides["train"] for q in c.questions if q.id == example)
         with self._open(conversation, program) as assistant:
+            program.trace = trace
             for entry in filter(None, map(assistant.memory.entry, question.evidence)):
-                program.construct(episode(entry, assistant.zone), LanguageTools())  # For the trace.
+                program.construct(episode(entry, assistant.zone), LanguageTools())
             return _outcome(question, conversation, assistant)
 
     def seconds(self, program: Program) -> list[float]:

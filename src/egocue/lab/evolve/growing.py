@@ -28,6 +28,8 @@ from egocue.memory_graph.program.source import shipped_source
 
 log = logging.getLogger(__name__)
 
+LINE_COST = 0.02
+"""The points that each line of code must earn, so that stages which change nothing do not pile up."""
 FRUITLESS_COST = 0.25
 """The points that a parent seems to lose with each child that did not beat it, so that others get their turn."""
 
@@ -102,7 +104,7 @@ def tested(tree: Tree, node: Node, progress: Progress) -> Marks:
 
 def select(nodes: Sequence[Node], *, chain: bool) -> Node:
     """The next parent, by the training side alone. A chain goes on from its last version, for better or worse."""
-    scores = {node.number: node.train.overall for node in nodes if node.train and not node.failure}
+    scores = {n.number: n.train.overall - LINE_COST * n.cost.lines for n in nodes if n.train and not n.failure}
 
     def promise(number: int) -> float:
         fruitless = [n for n in nodes if n.parent == number and scores.get(n.number, -1) <= scores[number]]

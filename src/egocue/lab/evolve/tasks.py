@@ -9,6 +9,7 @@ from egocue.core.settings import Settings
 from egocue.lab.evolve.outcomes import Outcome, Side
 from egocue.lab.history_cache import cached_home, rebuilt_home
 from egocue.memory_graph.program.choice import Program
+from egocue.memory_graph.program.confined import ConfinedProgram
 from egocue.models.reranker import Reranker
 from egocue.models.suite import Models
 from egocue.runtime.assistant import Assistant
@@ -26,8 +27,8 @@ class Task(Protocol):
 
     def evaluate(self, program: Program, side: Side, progress: Progress) -> list[Outcome]: ...
 
-    def rerun(self, program: Program, example: str) -> Outcome:
-        """One example of the training side."""
+    def rerun(self, program: ConfinedProgram, example: str, trace: list[str]) -> Outcome:
+        """One example of the training side. What the program does for it is added to the trace."""
 
     def seconds(self, program: Program) -> list[float]:
         """What each of a sample of training queries takes, with nothing remembered from earlier ones."""

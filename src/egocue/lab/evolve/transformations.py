@@ -43,7 +43,7 @@ STAGES = {
         Stage("synonyms", "phrases += tools.synonyms(query.text)", ("other words",)),
         Stage("word forms", "phrases += tools.forms(phrases)", ("other words",)),
         Stage("members", "phrases += tools.members(query.text)", ("other words",)),
-        Stage("words", "rankings += by_words(phrases, query, tools)", ("outranked",), is_needed=True),
+        Stage("words", "rankings = by_words(phrases, query, tools)", ("outranked",), is_needed=True),
         Stage("meaning", "rankings += by_meaning(query, tools)", ("outranked", "other words"), is_needed=True),
         Stage(
             "sentences",

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import islice
 
 from egocue.lab.evolve.draft import Brief, Draft
 from egocue.lab.evolve.transformations import Kind, Move, applied, moves
@@ -9,32 +10,31 @@ from egocue.lab.evolve.tree import digest
 
 PROMISE = {"add": 1.0, "replace": 1.0, "remove": 0.05, "raise": 0.15, "lower": 0.15}
 """A new stage can mend a kind of failure, where a constant only shifts the balance."""
-TRIALS = 4
-"""A change must bring one of so many failing examples nearer to passing, to be worth a round."""
+RIVALS, TRIALS = 5, 10
+"""So many of the most promising changes are each tried on so many of the failures that they are meant for."""
+NEARER = 0.1
+"""What an example counts for that comes nearer, but still fails."""
 _OPPOSITES: dict[Kind, Kind] = {"raise": "lower", "lower": "raise", "add": "remove", "remove": "add"}
 
 
 class TransformingEvolver:
-    writes_code, most_steps = False, 5 * (TRIALS + 1)
+    writes_code, most_steps = False, RIVALS * (TRIALS + 1) + 1
 
     def __init__(self, *, constants_only: bool = False) -> None:
         self.name, self._constants_only = "constants" if constants_only else "transformations", constants_only
 
     def expand(self, draft: Draft) -> None:
-        brief, rng = draft.brief, random.Random(draft.brief.seed)
-        for move, source in self._untried(brief, rng):
-            lost = ", ".join(f"{cause} ({brief.assessment.get(cause, 0):.1f} points)" for cause in move.treats)
-            draft.edit(source, [str(move)], f"{move}, for: {lost}")
-            examples = [failure for failure in brief.failures if set(failure.causes) & set(move.treats)]
-            for example in rng.sample(examples, min(TRIALS, len(examples))):
-                if not (outcome := draft.debug(example.id).outcome):
-                    break
-                if outcome.nearness > example.nearness:
-                    draft.terminate(f"it brings {example.id} nearer")
-                    return
-            if draft.steps_left <= TRIALS:
-                break
-        draft.terminate("no change helped its examples, so the last is kept" if draft.changes else "nothing is left")
+        rng, hopes = random.Random(draft.brief.seed), dict[tuple[Move, str], float]()
+        for move, source in islice(self._untried(draft.brief, rng), RIVALS):
+            draft.edit(source, [str(move)], f"{move}, for failures that are: {', '.join(move.treats)}")
+            hopes[move, source] = _promise(move, draft.brief) * _share_mended(move, draft, rng)
+        if not hopes:
+            draft.terminate("every change to this parent has been tried")
+            return
+        move, source = max(hopes, key=hopes.__getitem__)
+        if source != draft.source:
+            draft.edit(source, [str(move)], f"back to: {move}")
+        draft.terminate(f"of these, {move} promises most")
 
     def _untried(self, brief: Brief, rng: random.Random) -> Iterator[tuple[Move, str]]:
         """The most promising first."""
@@ -45,6 +45,17 @@ class TransformingEvolver:
         for move in sorted(possible, key=lambda move: -_promise(move, brief) * rng.uniform(0.8, 1.2)):
             if digest(source := applied(move, brief.source)) not in known:
                 yield move, source
+
+
+def _share_mended(move: Move, draft: Draft, rng: random.Random) -> float:
+    """Only a crash makes it zero, as a few examples prove little."""
+    meant = [failure for failure in draft.brief.failures if set(failure.causes) & set(move.treats)]
+    mended = NEARER
+    for before in rng.sample(meant, min(TRIALS, len(meant))):
+        if not (after := draft.debug(before.id).outcome):
+            return 0.0
+        mended += (after.score - before.score) / (1 - before.score) + NEARER * (after.nearness > before.nearness)
+    return max(mended, NEARER) / min(TRIALS, len(meant) or 1)
 
 
 def _promise(move: Move, brief: Brief) -> float:

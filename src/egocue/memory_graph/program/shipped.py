@@ -44,8 +44,7 @@ def search(query: Query, tools: Tools) -> Scores:
     query, day = without_day(query, tools)
     phrases = terms(query, tools) or query.text.split()
     phrases += tools.synonyms(query.text)
-    rankings: Rankings = []
-    rankings += by_words(phrases, query, tools)
+    rankings = by_words(phrases, query, tools)
     rankings += by_fragments(query, tools)
     rankings += by_meaning(query, tools)
     rankings += by_sight(query, tools)
