@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 
 import pytest
 
@@ -27,6 +28,7 @@ def shipped_with(code):
     return source
 
 
+@cache
 def bare():
     """The shipped program, less every stage that can be removed."""
     source = shipped_source()

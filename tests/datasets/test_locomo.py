@@ -44,4 +44,5 @@ def test_untidy_evidence_is_read_and_nothing_but_turns_is_indexed(tmp_path):
 )
 def test_another_file_is_refused(tmp_path, text, cause):
     (tmp_path / "l.json").write_text(text)
-    pytest.raises(EgocueError, read_locomo, tmp_path / "l.json").match(cause)
+    with pytest.raises(EgocueError, match=cause):
+        read_locomo(tmp_path / "l.json")

@@ -126,6 +126,27 @@ def test_where_did_i_last_see_it_gives_the_newest_sighting(assistant, tmp_path):
     assert assistant.recall("screwdriver yesterday", 1, as_of="2026-03-08T12:00")[0].entry.time.day == 7
 
 
+def test_search_uses_what_was_said_around_an_entry_who_said_it_and_when(assistant, tmp_path):
+    rows = [
+        {"id": "asked", "time": "2026-03-01T10:00", "text": "Ana: So what did you call the puppy in the end?"},
+        {"id": "answer", "time": "2026-03-01T10:01", "text": "Bo: Biscuit."},
+        *(
+            {"id": f"tv{n}", "time": f"2026-03-{n:02}T20:00", "text": "Watched a film with a puppy."}
+            for n in range(2, 20)
+        ),
+        *({"id": month, "time": f"2025-{month}-09T19:00", "text": "Cooked a curry."} for month in ("04", "06", "08")),
+    ]
+    assistant.ingest(write_lines(tmp_path / "h.jsonl", rows))
+    assert "answer" in ids(assistant.recall("What did Bo call the puppy?", 2))
+    assert ids(assistant.recall("what did I cook in June 2025?", 1)) == ["06"]
+
+
+def test_the_end_of_a_long_entry_is_found_before_a_short_one_that_is_only_like_it(assistant, tmp_path):
+    day = "The morning was grey and the train was late again. " * 30 + "I put the spare key under the blue flowerpot."
+    remember(assistant, tmp_path, day, "Had a spare hour, so I cut a key for the shed.", "Watered the flowers.")
+    assert ids(assistant.recall("spare key flowerpot", 1)) == ["m1"]
+
+
 def test_another_text_encoder_is_noticed_and_the_store_indexed_again(open_assistant, tmp_path, caplog):
     from egocue import Settings
 

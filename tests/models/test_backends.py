@@ -100,7 +100,8 @@ for command in {commands!r}:
     assert (hint["evidence"], "coffee" in spoon["text"]) == ([told["id"]], True)
     assert any(entry["text"].startswith("A view of") for entry in others)
 
-    shutil.rmtree(tmp_path / "my modèls/step_reader")  # As in a folder from the first release.
+    for later_part in ("step_reader", "reranker"):  # As in a folder from the first release.
+        shutil.rmtree(tmp_path / "my modèls" / later_part)
     assert "only procedures need it" in egocue("doctor").stdout
 
     manifest = tmp_path / "my modèls/text_encoder/export.json"

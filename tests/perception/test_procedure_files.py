@@ -56,6 +56,11 @@ def test_a_recipe_is_a_chain(read, recipe):
     assert procedure.edges == [("1", "2"), ("2", "3")]
 
 
+def test_numbered_ingredients_after_a_line_of_text_are_no_steps(read):
+    procedure = read("Tea\n\nIngredients\nServes two\n1. water\n2. a bag\n\n1. Boil it\n2. Pour\n\nNotes\n1. Enjoy")
+    assert [step.text for step in procedure.steps] == ["Boil it", "Pour"]
+
+
 def test_a_recipe_may_have_branches_options_and_warnings(read):
     lines = ["When: it is cold", "1. Boil water", "2. Meanwhile, get a mug", "3. Add sugar (optional)", "4. Pour"]
     procedure = read("\n".join([*lines, "Warning: the mug gets hot"]))

@@ -1,4 +1,4 @@
-"""What uses an endpoint, against `transformers serve`. Its model is too small to answer well, so this tests the wire."""
+"""An endpoint's uses, against `transformers serve`. Its model is too small to answer well: this tests the wire."""
 
 import json
 import os

@@ -84,6 +84,15 @@ def test_format_3_opens_whole_and_its_hints_take_feedback(home, open_assistant, 
     assert see(assistant, "open coffee machine").hint.text == machine.text
 
 
+def test_format_4_opens_whole_and_gets_its_keys_at_the_first_search(home, open_assistant, tmp_path):
+    put_in(home, 4)
+    assistant, released = open_assistant(), read_lines((RELEASED / "format-4.jsonl").read_text())
+    assert assistant.recall("Who cut the grass?", 1)[0].entry.id == "m2"
+    assert assistant._store.keys.tags(["m2"])["m2"]
+    assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
+    assert see(assistant, "fill kettle").hint and assistant.procedures.all()
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_what_an_earlier_format_saw_expires_only_by_a_chosen_limit(version, home, open_assistant, monkeypatch):
     def seen_after(text, megabytes):

@@ -42,20 +42,24 @@ def _with_steps_heading(lines: list[str]) -> list[str]:
     """Steps often follow the ingredients under no heading of their own. They start where the numbers start afresh."""
     if any(_OF_STEPS.fullmatch(_heading(line)) for line in lines):
         return lines
-    in_aside, above = False, ""
+    in_aside, above, starts = False, "", list[int]()
     for at, line in enumerate(lines):
         if numbered := _NUMBERED.fullmatch(line):
             if not in_aside:
                 break
             if (number := numbered[1] or numbered[2]) == "1" and above not in ("", "1"):
-                return [*lines[:at], "Steps:", *lines[at:]]
+                starts.append(at)
+                if above != "text":  # After a line such as "Serves two", these may still be the ingredients.
+                    break
             above = number
         elif words := _heading(line):
+            if starts:
+                break
             if not _PART.match(words):
                 in_aside, above = bool(_NO_STEPS.match(words)), ""
         elif re.search(r"\w", line):
-            above = "text"
-    return lines
+            above = "bullet" if _BULLET.fullmatch(line) else "text"
+    return [*lines[: starts[-1]], "Steps:", *lines[starts[-1] :]] if starts else lines
 
 
 def _heading(line: str) -> str:

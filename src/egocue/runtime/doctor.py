@@ -13,7 +13,11 @@ import av
 import numpy as np
 
 from egocue.core.errors import EgocueError, ModelError, StoreError
+from egocue.core.program import Episode
 from egocue.core.settings import SETTINGS_FILE, Settings
+from egocue.memory_graph.program.choice import SHIPPED, Choice, promotions
+from egocue.memory_graph.program.sandbox import why_no_sandbox
+from egocue.memory_graph.program.tools import LanguageTools
 from egocue.models.hub import cached_folder
 from egocue.models.onnx_cache import export_folder
 from egocue.models.suite import Models
@@ -25,6 +29,7 @@ from egocue.store.store import STORE_FILE, Store
 
 DECODERS = ("h264", "hevc", "vp9", "av1", "mpeg4", "mjpeg", "gif")
 
+_OPTIONAL = {"step_reader": "only procedures need it", "reranker": "search works without it, but finds less"}
 _BLANK = np.zeros((64, 64, 3), np.uint8)
 _TRIALS: dict[str, Callable[[Models], object]] = {
     "text_encoder": lambda models: models.text_encoder.encode(["a trial"]),
@@ -58,6 +63,7 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
     except EgocueError as error:
         yield Check("settings", False, str(error))
     yield _check("store", partial(_store, home))
+    yield _check("memory program", partial(_program, home, settings))
     yield _check("decoders", _decoders)
     for part in _TRIALS:
         if part != "captioner" or (settings.perception.captions and not settings.stages.captioner):
@@ -70,6 +76,18 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
         from egocue.runtime.voice import fetch_voice_models
 
         yield _check("voice", partial(fetch_voice_models, settings))
+
+
+def _program(home: Path, settings: Settings) -> str:
+    with closing(Choice(home, settings.memory.program)) as choice:
+        choice.run(lambda program: program.construct(Episode("", datetime.now(), "A trial.", "told"), LanguageTools()))
+    promoted = [version.origin for version in promotions(home)] if not settings.memory.program else []
+    name = next(reversed(promoted), settings.memory.program or SHIPPED)
+    return (
+        "the shipped one runs"
+        if name == SHIPPED
+        else f"{name} runs {'without a' if why_no_sandbox() else 'in the'} sandbox"
+    )
 
 
 def _policy(path: Path, settings: Settings) -> str:
@@ -117,11 +135,14 @@ def _decoders() -> str:
 def _model(part: str, settings: Settings, download: bool) -> str:
     models = Models(settings.models)
     name = str(Path(settings.models.folder, part)) if settings.models.folder else models.name_of(part)
-    if part == "step_reader" and settings.models.folder and not Path(name).expanduser().exists():
-        return "only procedures need it; to follow them, make the folder again with `egocue models export`"
+    if part in _OPTIONAL and settings.models.folder and not Path(name).expanduser().exists():
+        return f"{_OPTIONAL[part]}; to add it, make the folder again with `egocue models export`"
     if not (download or settings.models.folder):
         if (folder := cached_folder(name)) is None:
-            raise ModelError(f"{name} is not on this machine; run `egocue doctor --download`")
+            lack = f"{name} is not on this machine; run `egocue doctor --download`"
+            if part == "reranker":
+                return f"{_OPTIONAL[part]}. {lack}"
+            raise ModelError(lack)
         is_exported = part != "captioner" or settings.models.profile != "workstation"
         if is_exported and not export_folder(part, folder).is_dir():
             return f"{name} is here, and will be exported to ONNX on first use"

@@ -24,7 +24,8 @@ def search(query, tools):
 @pytest.fixture
 def model(server):
     def saying(*answers, **options):
-        server.answer = lambda request, left=iter(answers): completion(next(left))
+        left = iter(answers)
+        server.answer = lambda request: completion(next(left))
         return ModelEvolver(EndpointChat(EndpointSettings(url=server.url, model="m")), "m", **options)
 
     return saying
@@ -51,13 +52,15 @@ def test_a_model_that_never_ends_is_stopped_and_its_prompts_fit(grow, model, ser
     child = grow(model(*(f"DEBUG first/1 {n}" for n in range(9)), prompt_chars=18_000)).nodes[1]
     assert (len(server.requests), child.failure) == (6, "nothing was changed")
     assert max(len(prompt_of(request)) for request in server.requests) <= 18_000
-    pytest.raises(EgocueError, grow, model(prompt_chars=5000), rounds=2).match("raise --prompt-chars")
+    with pytest.raises(EgocueError, match="raise --prompt-chars"):
+        grow(model(prompt_chars=5000), rounds=2)
 
 
 def test_a_dead_server_stops_the_run_and_costs_no_round(grow, model, server, out):
     evolver = model()
     server.answer = lambda request: (404, {})
-    pytest.raises(EgocueError, grow, evolver).match("answered 404")
+    with pytest.raises(EgocueError, match="answered 404"):
+        grow(evolver)
     assert len(Tree(out).nodes) == 1
 
 
@@ -97,4 +100,5 @@ def test_a_command_that_fails_is_a_failed_node(grow, command, code, failure):
 
 
 def test_a_command_that_does_not_exist_is_refused_at_once():
-    pytest.raises(EgocueError, CommandEvolver, "no-such-agent --edit", [], 1).match("no program 'no-such-agent'")
+    with pytest.raises(EgocueError, match="no program 'no-such-agent'"):
+        CommandEvolver("no-such-agent --edit", [], 1)

@@ -41,7 +41,8 @@ def test_it_mends_the_failure_that_it_sees_and_logs_how(grow):
     tree = grow()
     root, child = tree.nodes
     assert (root.train.overall, root.assessment["beside"], root.train.by_category) == (0, 100, {"single-hop": 0})
-    assert (child.changes, child.parent, child.train.overall, child.assessment) == (("add neighbours",), 0, 100, {})
+    assert child.changes[0] in ("add neighbours", "add reranking in context")
+    assert (child.parent, child.train.overall, child.assessment) == (0, 100, {})
     assert tree.best == child and [tree.test_marks(each).overall for each in tree.nodes] == [0, 100]
     assert [child.steps[at].action for at in (0, 1, -1)] == ["EDIT", "DEBUG", "TERMINATE"]
     trace = "\n".join(child.steps[1].trace)
@@ -113,22 +114,27 @@ def test_it_resumes_within_its_budget_and_refuses_another_plan(grow, out, caplog
     assert len((before := Tree(out)).nodes) == 2 and not (out / "test").exists()
     assert grow(Scripted(), rounds=3, minutes=0).nodes == before.nodes and "minutes are spent" in caplog.text
     assert grow(Scripted(program("return {'x': 1}")), rounds=2).nodes[:2] == before.nodes
-    pytest.raises(EgocueError, grow, chain=True).match("differs in its chain")
+    with pytest.raises(EgocueError, match="differs in its chain"):
+        grow(chain=True)
     assert len(grow(chain=True, restart=True, rounds=0).nodes) == 1
 
 
 def test_without_a_sandbox_model_written_code_is_refused(grow, out, monkeypatch, caplog):
     for module in (growing, confined):
         monkeypatch.setattr(module, "why_no_sandbox", lambda: "there is none")
-    pytest.raises(EgocueError, grow, Scripted()).match("Model-written code runs only in a sandbox")
-    pytest.raises(EgocueError, grow, root=program()).match("only in a sandbox")
+    with pytest.raises(EgocueError, match="Model-written code runs only in a sandbox"):
+        grow(Scripted())
+    with pytest.raises(EgocueError, match="only in a sandbox"):
+        grow(root=program())
     assert grow(rounds=0).nodes[0].train and "There is no sandbox" in caplog.text
 
 
 def test_other_folders_are_left_alone(grow, out, tmp_path):
     (out / "test").mkdir(parents=True)
-    pytest.raises(EgocueError, grow, restart=True).match("egocue did not make")
-    pytest.raises(EgocueError, grow, task=tmp_path).match("neither a case folder nor LoCoMo")
+    with pytest.raises(EgocueError, match="egocue did not make"):
+        grow(restart=True)
+    with pytest.raises(EgocueError, match="neither a case folder nor LoCoMo"):
+        grow(task=tmp_path)
     assert (out / "test").is_dir()
 
 
@@ -173,4 +179,5 @@ def test_cases_are_divided_by_history_with_a_test_split_and_its_scenarios_kept_a
     change("cases.jsonl", a_due={"split": "test"}, a_plain={"split": "test"})
     change("labels.jsonl", a_due={"scenario": "kettle"}, b_due={"scenario": "kettle"})
     assert sides() == [["b-plain"], ["c-due", "c-plain"], ["a-due", "a-plain"]]
-    pytest.raises(EgocueError, _divided, labelled(wearers, ["b-due", "c-due"]), wearers).match("it takes three")
+    with pytest.raises(EgocueError, match="it takes three"):
+        _divided(labelled(wearers, ["b-due", "c-due"]), wearers)

@@ -88,8 +88,9 @@ def test_a_hang_is_cut_short_and_the_next_call_works(body):
 
 
 def test_scores_must_be_numbers():
-    with closing(ConfinedProgram(program("return {'m1': float('nan')}"))) as running:
-        pytest.raises(ProgramError, running.retrieve, Query("", 1, None), None).match("finite")
+    source = program("return {'m1': float('nan')}")
+    with closing(ConfinedProgram(source)) as running, pytest.raises(ProgramError, match="finite"):
+        running.retrieve(Query("", 1, None), None)
 
 
 def test_nothing_lingers_from_one_entry_to_the_next():

@@ -82,7 +82,8 @@ def test_promotion_rebuilds_the_keys_for_a_running_assistant_and_rollback_restor
     assert roll_back(home, Settings(), silent) == (None, True)
     assert (derived(assistant), list(assistant.export())) == (before, exported)
     assert found(assistant, "lawn") == ["m2"]
-    pytest.raises(EgocueError, roll_back, home, Settings(), silent).match("No version has been promoted")
+    with pytest.raises(EgocueError, match="No version has been promoted"):
+        roll_back(home, Settings(), silent)
 
 
 @pytest.mark.parametrize("source", [program("1 / 0"), program(construct="return [] if entry.id < 'm3' else 1 / 0")])
@@ -103,7 +104,8 @@ def test_a_promoted_program_that_fails_later_costs_one_warning_and_no_entry(open
     told = assistant.tell(KETTLE, "2026-03-01T09:00")
     assert found(assistant, "kettle") == [told.id] and see(assistant, "fill the kettle").hint
     assert len(caplog.messages) == 1 and "the shipped one runs instead" in caplog.text
-    pytest.raises(EgocueError, open_assistant(overlay=True).recall, "kettle").match("memory program failed")
+    with pytest.raises(EgocueError, match="memory program failed"):
+        open_assistant(overlay=True).recall("kettle")
 
 
 def test_what_another_program_stored_meanwhile_gets_its_keys_too(assistant, running, tmp_path):
@@ -164,4 +166,5 @@ def test_without_the_reranker_a_search_warns_once_and_goes_on(running, tmp_path,
     monkeypatch.setattr(Models, "reranker", property(missing))
     assert found(assistant, "Where is Paris?") == found(assistant, "Where is Paris?") == ["m2"]
     assert len(caplog.messages) == 1
-    pytest.raises(ModelError, running(source, strict=True).recall, "Paris")
+    with pytest.raises(ModelError):
+        running(source, strict=True).recall("Paris")

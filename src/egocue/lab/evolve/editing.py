@@ -83,17 +83,19 @@ def with_constant(source: str, name: str, value: float) -> str:
 
 def linked(source: str, library: Sequence[Block]) -> str:
     """With all that it uses from the library, and without the definitions that nothing uses any more."""
-    while missing := [block for block in library if _gives(block) & (_needed(source) - _given(source))]:
-        source = with_block(source, missing[0])
-    needed = _needed(source)
+    given = _given(source)
+    lacking = _needed([*parsed(source), *(block.statement for block in library if _gives(block) - given)]) - given
+    for block in library:
+        if _gives(block) & lacking:
+            source, lacking = with_block(source, block), lacking - _gives(block)
+    needed = _needed(parsed(source))
     for block in reversed(blocks(source)):
         if _gives(block) and not _gives(block) & needed:
             source = _spliced(source, block.start, block.end, "")
     return re.sub(r"\n{4,}", "\n\n\n", source).rstrip() + "\n"
 
 
-def _needed(source: str) -> set[str]:
-    statements = parsed(source)
+def _needed(statements: Sequence[ast.stmt]) -> set[str]:
     loose = [name for statement in statements if not defined_by(statement) for name in uses(statement)]
     return reached_from([*ENTRY_POINTS, *loose], statements)
 

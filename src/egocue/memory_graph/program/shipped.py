@@ -1,7 +1,8 @@
 """The memory program: how entries are indexed, and how they are found."""
 
+import math
 import re
-from datetime import date
+from datetime import date, timedelta
 
 from egocue.core.program import Episode, Key, Language, Query, Scores, Tools
 
@@ -15,8 +16,22 @@ WORDS_WEIGHT = 1.0
 MEANING_WEIGHT = 1.0
 RANK_OFFSET = 10
 SEEDS = 3
-MAX_SEED = 0.3
+MAX_PASSED_ON = 0.3
+"""So that what lies around a runaway winner does not crowd out direct matches."""
 HOPS = 3
+PERIOD_WEIGHT = 1.0
+DAYS_LATE = 7
+FEW = 10
+NEIGHBOURS_OF = 20
+TO_NEXT = 0.4
+TO_PREVIOUS = 0.3
+SITTING_MINUTES = 30
+SITTING_WEIGHT = 0.3
+SUBJECT_BOOST = 0.8
+RERANKED = 20
+EXCERPT_CHARS = 400
+RERANK_WEIGHT = 0.3
+RERANK_SOFTNESS = 3.0
 
 WHERE_OR_WHEN = re.compile(r"\b(?:where|when)\b", re.IGNORECASE)
 LATEST = re.compile(r"\blast (?:see|saw|seen|time|use|put|had|have)|\b(?:last|recently)\W*$", re.IGNORECASE)
@@ -27,7 +42,14 @@ UNINDEXED = re.compile("[\u0e00-\u0eff\u2190-\ud7ff\U0001f000-\U0002ffff]+")
 def construct(entry: Episode, tools: Language) -> list[Key]:
     keys: list[Key] = []
     keys += [Key("name", name) for name in tools.names(entry.text)]
+    keys += subject_tags(entry, tools)
     return keys
+
+
+def subject_tags(entry: Episode, tools: Language) -> list[Key]:
+    """An entry that opens with a name is by or about that person."""
+    first = tools.words(entry.text)[:1]
+    return [Key("tag", f"subject {word}") for word in first if word.istitle() and entry.text.startswith(word)]
 
 
 def retrieve(query: Query, tools: Tools) -> Scores:
@@ -48,8 +70,13 @@ def search(query: Query, tools: Tools) -> Scores:
     rankings += by_fragments(query, tools)
     rankings += by_meaning(query, tools)
     rankings += by_sight(query, tools)
-    scores = fused_by_rank(rankings)
+    rankings += by_period(phrases, query, tools)
+    scores = fused_by_score(rankings)
     scores = along_the_graph(scores, tools)
+    scores = with_neighbours(scores, tools)
+    scores = with_sittings(scores, tools)
+    scores = subjects_first(scores, query, tools)
+    scores = reranked(scores, query, tools)
     scores = truth_first(scores, tools)
     return day_first(scores, day, tools)
 
@@ -68,14 +95,6 @@ def is_seeking(query: Query) -> bool:
 
 def terms(query: Query, tools: Tools) -> list[str]:
     return [word for word in tools.words(query.text) if not (word.lower() in ASKING_WORDS and is_seeking(query))]
-
-
-def in_order(ids: list[str]) -> Scores:
-    return {key: 1 / place for place, key in enumerate(ids, 1)}
-
-
-def best(scores: Scores, count: int) -> list[str]:
-    return sorted(scores, key=scores.__getitem__)[::-1][:count]
 
 
 def by_words(phrases: list[str], query: Query, tools: Tools) -> Rankings:
@@ -101,18 +120,77 @@ def by_sight(query: Query, tools: Tools) -> Rankings:
     return [(2.0, seen), (100.0 if LATEST.search(query.text) else 1.0, newest)]
 
 
-def fused_by_rank(rankings: Rankings) -> Scores:
+def by_period(phrases: list[str], query: Query, tools: Tools) -> Rankings:
+    """Searches again within each period that the query names. A thing is often told of some days late."""
+    rankings: Rankings = []
+    for period in tools.periods(query.text, query.today)[:2] if query.today else ():
+        during = period._replace(last=period.last + timedelta(DAYS_LATE))
+        rankings.append((PERIOD_WEIGHT, tools.by_words(phrases, query.k, during)))
+        rankings.append((PERIOD_WEIGHT, tools.by_meaning(query.text.replace(period.words, ""), query.k, during)))
+    return rankings
+
+
+def fused_by_score(rankings: Rankings) -> Scores:
+    """Unlike a rank, a score tells a clear winner from the first of many equals."""
     scores: Scores = {}
     for weight, ranking in rankings:
-        for rank, key in enumerate(ranking):
-            scores[key] = scores.get(key, 0) + weight / (RANK_OFFSET + rank)
+        top, floor = max(ranking.values(), default=0), min(ranking.values()) if len(ranking) > FEW else 0
+        for key, score in ranking.items():
+            share = (score - floor) / (top - floor) if top > floor else 1
+            scores[key] = scores.get(key, 0) + weight * max(share, 0) / RANK_OFFSET
     return scores
 
 
 def along_the_graph(scores: Scores, tools: Tools) -> Scores:
-    """The seeds are capped, so that the neighbours of a runaway winner do not crowd out direct matches."""
-    reached = tools.walk({key: min(scores[key], MAX_SEED) for key in best(scores, SEEDS)[::-1]}, HOPS)
+    reached = tools.walk({key: min(scores[key], MAX_PASSED_ON) for key in best(scores, SEEDS)[::-1]}, HOPS)
     return scores | {key: max(score, scores.get(key, 0)) for key, score in reached.items()}
+
+
+def with_neighbours(scores: Scores, tools: Tools) -> Scores:
+    """An answer often lacks the words of the question that came just before it."""
+    spread, top = dict(scores), tools.episodes(best(scores, NEIGHBOURS_OF))
+    beside = tools.beside([entry.id for entry in top])
+    for entry in top:
+        for other, share in zip(beside[entry.id], (TO_PREVIOUS, TO_NEXT), strict=True):
+            if other and is_same_sitting(entry, other):
+                spread[other.id] = spread.get(other.id, 0) + share * min(scores[entry.id], MAX_PASSED_ON)
+    return spread
+
+
+def with_sittings(scores: Scores, tools: Tools) -> Scores:
+    """What was said at about the same time as the best match is likely to be on the same matter."""
+    entries = tools.episodes(best(scores, 2 * DEPTH))
+    peaks = {one.id: next(scores[other.id] for other in entries if is_same_sitting(one, other)) for one in entries}
+    return {key: score + SITTING_WEIGHT * min(peaks.get(key, 0), MAX_PASSED_ON) for key, score in scores.items()}
+
+
+def subjects_first(scores: Scores, query: Query, tools: Tools) -> Scores:
+    asked = {f"subject {word}" for word in re.findall(r"\w+", query.text)}
+    tags = tools.tags(list(scores))
+    return {key: score * (1 + SUBJECT_BOOST * bool(asked & set(tags.get(key, ())))) for key, score in scores.items()}
+
+
+def reranked(scores: Scores, query: Query, tools: Tools) -> Scores:
+    """The cross-encoder reads the best few."""
+    passages = {entry.id: excerpt(entry.text, query, tools) for entry in tools.episodes(best(scores, RERANKED))}
+    return lifted(scores, query, passages, tools)
+
+
+def excerpt(text: str, query: Query, tools: Tools) -> str:
+    """Of a long entry, the part around the sentence that has most of the query's words."""
+    if len(text) <= EXCERPT_CHARS:
+        return text
+    stems = [word.lower()[:5] for word in tools.words(query.text)]
+    sentence = max(tools.sentences(text), key=lambda sentence: sum(stem in sentence.lower() for stem in stems))
+    return text[min(text.find(sentence), len(text) - EXCERPT_CHARS) :][:EXCERPT_CHARS]
+
+
+def lifted(scores: Scores, query: Query, passages: dict[str, str], tools: Tools) -> Scores:
+    odds = dict(zip(passages, tools.relevance(query.text, list(passages.values())), strict=True))
+    top = max(odds.values(), default=0)
+    return scores | {
+        key: scores[key] + RERANK_WEIGHT * math.exp((x - top) / RERANK_SOFTNESS) for key, x in odds.items()
+    }
 
 
 def truth_first(scores: Scores, tools: Tools) -> Scores:
@@ -130,3 +208,15 @@ def day_first(scores: Scores, day: date | None, tools: Tools) -> Scores:
         if day == next((meant.first for meant in tools.days(entry.text, entry.time.date())), entry.time.date()):
             scores[entry.id] += lead
     return scores
+
+
+def is_same_sitting(one: Episode, other: Episode) -> bool:
+    return abs((one.time - other.time).total_seconds()) <= 60 * SITTING_MINUTES
+
+
+def in_order(ids: list[str]) -> Scores:
+    return {key: 1 / place for place, key in enumerate(ids, 1)}
+
+
+def best(scores: Scores, count: int) -> list[str]:
+    return sorted(scores, key=scores.__getitem__)[::-1][:count]

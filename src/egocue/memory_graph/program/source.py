@@ -1,6 +1,7 @@
 """Reads a program's source without running it."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -38,11 +39,13 @@ def defined_by(statement: ast.stmt) -> str | None:
 
 def reached_from(names: Iterable[str], statements: Sequence[ast.stmt]) -> set[str]:
     """These names, and all that their definitions use in turn."""
-    reached, left = set[str](), list(names)
+    reached, left, given = set[str](), list(names), defaultdict[str | None, list[ast.stmt]](list)
+    for statement in statements:
+        given[defined_by(statement)].append(statement)
     while left:
         if (name := left.pop()) not in reached:
             reached.add(name)
-            left += [used for statement in statements if defined_by(statement) == name for used in uses(statement)]
+            left += [used for statement in given[name] for used in uses(statement)]
     return reached
 
 
