@@ -42,13 +42,13 @@ ANSWERS = {"first": "Biscuit", "second": "Pickle", "third": "Zanzibar"}
 
 
 def write_locomo(path):
-    """Each answer is one word after its question, and twelve other turns are more like the question than it is."""
+    """Each answer is one word after its question, and 24 other turns are more like the question than it is."""
     samples = []
     for name, answer in ANSWERS.items():
         chats, questions = {"speaker_a": "Ana", "speaker_b": "Bo"}, []
         for number, thing in enumerate(ASKED, 1):
             said = [f"So what is your {thing} called?", f"{answer}."]
-            idle = [[f"I saw a {thing} on television at {hour}."] for hour in range(1, 13)]
+            idle = [[f"I saw a {thing} on television at {hour}."] for hour in range(1, 25)]
             for chat, turns in enumerate([said, *idle], 100 * number):
                 chats[f"session_{chat}_date_time"] = (
                     f"1:56 pm on {chat % 100 + 1} {('May', 'June', 'July')[number - 1]}, 2023"

@@ -41,8 +41,7 @@ def test_it_mends_the_failure_that_it_sees_and_logs_how(grow):
     tree = grow()
     root, child = tree.nodes
     assert (root.train.overall, root.assessment["beside"], root.train.by_category) == (0, 100, {"single-hop": 0})
-    assert child.changes[0] in ("add neighbours", "add reranking in context")
-    assert (child.parent, child.train.overall, child.assessment) == (0, 100, {})
+    assert (child.changes, child.parent, child.train.overall, child.assessment) == (("add neighbours",), 0, 100, {})
     assert tree.best == child and [tree.test_marks(each).overall for each in tree.nodes] == [0, 100]
     assert [child.steps[at].action for at in (0, 1, -1)] == ["EDIT", "DEBUG", "TERMINATE"]
     trace = "\n".join(child.steps[1].trace)
