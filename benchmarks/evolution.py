@@ -9,7 +9,6 @@ from pathlib import Path
 from egocue import Settings
 from egocue.cli.terminal import progress, show_logs, show_table, tell_user
 from egocue.cli.versions import round_line
-from egocue.lab.evolve.editing import with_constant
 from egocue.lab.evolve.growing import Request, evolve
 from egocue.lab.evolve.transformations import Move, applied
 from egocue.lab.evolve.transforming import TransformingEvolver
@@ -20,7 +19,7 @@ RUNS = ("tree", "constants", "chain", "shipped")
 
 
 def unevolved() -> str:
-    source = applied(Move("replace", "rank fusion"), with_constant(shipped_source(), "MEANING_WEIGHT", 1.0))
+    source = applied(Move("replace", "rank fusion"), shipped_source())
     for stage in ("periods", "neighbours", "sittings", "subjects", "reranking"):
         source = applied(Move("remove", stage), source)
     return source

@@ -37,8 +37,8 @@ def grow(
     task: Annotated[Path, typer.Argument(help="LoCoMo's file or folder, or a labelled case folder.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the tree goes.")],
     rounds: Annotated[int, typer.Option(min=0, max=500, metavar="N", help="The most versions after the root.")] = 15,
-    minutes: Annotated[float, typer.Option(min=0, metavar="N", help="The most time for them all.")] = 60,
-    query_ms: Annotated[float, typer.Option(min=0, metavar="N", help="A slower version fails.")] = 300,
+    minutes: Annotated[int, typer.Option(min=0, metavar="N", help="The most time for them all.")] = 60,
+    query_ms: Annotated[int, typer.Option(min=1, max=10**6, metavar="N", help="A slower version fails.")] = 300,
     endpoint: Annotated[str | None, typer.Option(metavar="URL", help="Have a model there write the code.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model at --endpoint.")] = None,
     prompt_chars: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most to send it at once.")] = None,
@@ -59,7 +59,7 @@ def grow(
     if sum(map(bool, (endpoint, command is not None, constants_only))) > 1 or (model and not endpoint):
         raise InputError("Give one of --endpoint with --model, --command and --constants-only, or none.")
     chosen = options.lab_settings(settings, endpoint, model)
-    source = read_text(root).replace("\r\n", "\n") if root else None
+    source = read_text(root) if root else None
     budget = rounds, minutes, query_ms
     request = Request(task, out, chosen, tuple(only or ()), source, *budget, chain, seed, restart)
     evolver = _evolver(chosen if endpoint else None, prompt_chars, command, constants_only, [task, out])

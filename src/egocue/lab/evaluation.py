@@ -8,8 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from egocue.core.errors import InputError
 from egocue.core.progress import Progress, silent
 from egocue.core.text_files import json_lines, read_text
@@ -63,12 +61,7 @@ def evaluate(
     models = models if models.settings == setup.settings.models else Models(setup.settings.models)
     if setup.mode == "streaming" and (workers.jobs or 1) > 1 and not workers.ray:
         log.warning("Cases that run at once slow each other, and in streaming that counts against them.")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"{out}: another run is writing there") from None
-    with lock:
+    with run_folder.locked(out):
         run, described = run_folder.RunFolder(out), describe(folder, setup)
         results = run.begin(described, restart=restart)
         if results:

@@ -3,8 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from egocue.core.errors import InputError
@@ -13,6 +15,15 @@ from egocue.lab.results import Result
 
 RUN, RESULTS, PREDICTIONS = "run.json", "results.jsonl", "predictions.jsonl"
 REPORT, PAGE = "report.json", "report.html"
+
+
+def locked(out: Path) -> AbstractContextManager[object]:
+    """Makes the folder, and keeps other runs out of it."""
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(out / ".lock", timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"{out}: another run is writing there") from None
 
 
 class RunFolder:

@@ -38,9 +38,6 @@ class Entries:
             "INSERT INTO entries (id, time, text, source, vector)",
             ((e.id, seconds(e.time), e.text, e.source, pack(v)) for e, v in zip(entries, vectors, strict=True)),
         )
-        self.add_mentions(entries, entities)
-
-    def add_mentions(self, entries: Sequence[Entry], entities: Sequence[Iterable[str]]) -> None:
         self._db.insert_many(
             "INSERT OR IGNORE INTO mentions",
             ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),

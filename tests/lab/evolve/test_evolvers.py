@@ -56,6 +56,11 @@ def test_a_model_that_never_ends_is_stopped_and_its_prompts_fit(grow, model, ser
         grow(model(prompt_chars=5000), rounds=2)
 
 
+def test_a_program_that_outgrows_the_prompt_is_scored_as_it_stands(grow, model):
+    child = grow(model(f"EDIT\n```\n{SHORTEST}\nMOST = len('{'a' * 40_000}')\n```")).nodes[1]
+    assert (child.steps[-1].note, child.train.overall) == ("the program has outgrown the prompt", 100)
+
+
 def test_a_dead_server_stops_the_run_and_costs_no_round(grow, model, server, out):
     evolver = model()
     server.answer = lambda request: (404, {})

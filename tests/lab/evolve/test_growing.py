@@ -6,7 +6,7 @@ from programs import bare, needs_sandbox, program, shipped_with
 from support import read_lines, write_lines
 
 from egocue import EgocueError, Settings
-from egocue.lab.evolve import growing
+from egocue.lab.evolve import growing, tasks
 from egocue.lab.evolve.case_task import _divided
 from egocue.lab.evolve.growing import select
 from egocue.lab.evolve.outcomes import Marks, Outcome, assess, marks
@@ -78,6 +78,7 @@ def test_marks_weigh_examples_and_causes_share_the_lost_points():
 @needs_sandbox
 def test_a_bad_candidate_is_a_failed_node_and_the_run_goes_on(grow, task, monkeypatch):
     monkeypatch.setattr(confined, "Limits", lambda limits=confined.Limits: limits(seconds=3))
+    monkeypatch.setattr(tasks, "GRACE_SECONDS", 4)
     faults = {
         "not valid Python": "def (",
         "ZeroDivisionError": program("1 / 0"),
@@ -85,10 +86,14 @@ def test_a_bad_candidate_is_a_failed_node_and_the_run_goes_on(grow, task, monkey
         "reached outside": program(f"open({str(task)!r})"),
         "no function retrieve": "def construct(entry, tools): return []",
         "nothing was changed": bare(),
+        "nested too deeply": program(construct="return " + "+".join(["[]"] * 600)),
+        "of the selection side": program("return {}[query.text] if 'second' in query.text else {}"),
+        "ms an entry": program(construct="import time; time.sleep(0.5); return []"),
     }
-    tree = grow(Scripted(*faults.values(), program("return {'D100:2': 1}")), rounds=7)
+    tree = grow(Scripted(*faults.values(), program("return {'D100:2': 1}")), rounds=10)
     assert all(cause in each.failure for cause, each in zip(faults, tree.nodes[1:], strict=False))
-    assert (tree.best.number, tree.best.parent, tree.best.select.overall) == (7, 0, 33.33)
+    assert (tree.best.number, tree.best.parent, tree.best.select.overall) == (10, 0, 33.33)
+    assert "second" not in repr([each.failure for each in tree.nodes])
 
 
 @needs_sandbox
@@ -180,3 +185,5 @@ def test_cases_are_divided_by_history_with_a_test_split_and_its_scenarios_kept_a
     assert sides() == [["b-plain"], ["c-due", "c-plain"], ["a-due", "a-plain"]]
     with pytest.raises(EgocueError, match="it takes three"):
         _divided(labelled(wearers, ["b-due", "c-due"]), wearers)
+    with pytest.raises(EgocueError, match="leaves none to evolve on"):
+        _divided(labelled(wearers, ["test"]), wearers)

@@ -1,7 +1,7 @@
 """A labelled case folder: the mean of strict accuracy and the quiet rate, with the program in the live assistant."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from egocue.core.errors import InputError
@@ -44,9 +44,13 @@ class CaseTask:
         program.trace = trace
         return _outcome(item, self._play(item, program), 1.0)
 
-    def seconds(self, program: Program) -> list[float]:
-        results = [self._play(item, program, timed=True) for item in self._sides["train"][:TIMED]]
-        return [seconds for result in results for seconds in result.latencies[1:]]
+    def seconds(self, program: ConfinedProgram) -> Iterator[float]:
+        """Of `retrieve` alone: on video, a whole step is mostly the frame's embedding."""
+        for item in self._sides["train"][:TIMED]:
+            program.timings = timings = []
+            self._play(item, program, timed=True)
+            program.timings = None
+            yield from timings[1:]
 
     def _play(self, item: Labelled, program: Program, *, timed: bool = False) -> Result:
         bench, folder, case = self._bench, item.folder, item.case
@@ -61,7 +65,7 @@ def _divided(cases: list[Labelled], path: Path) -> dict[Side, list[Labelled]]:
     tested = [item for item in cases if item.case.split == "test"]
     rest = [item for item in cases if item not in tested]
     if not rest:
-        tested, rest = [], cases
+        raise InputError(f"{path}: every case is of the split test, which leaves none to evolve on")
     least = 2 if tested else 3
     by_history = len({item.case.history for item in rest}) >= least
     group = {item: item.case.history if by_history else item.label.scenario or item.case.id for item in rest}

@@ -23,11 +23,11 @@ TASK, TOOLS, NEXT, TRACE, CHANGE = "TASK.md", "tools.py", "next.txt", "trace.txt
 _HOW = f"""\
 Edit {FILE}, and say what you changed in one line in {CHANGE}. {TOOLS} is a copy of `egocue.core.program`.
 To have an example run on your program, write DEBUG and its name in {NEXT}, and exit: you will be started again, with \
-its trace in {TRACE}. Otherwise, exiting has the program scored."""
+its trace in {TRACE}. You can count on five such turns. Otherwise, exiting has the program scored."""
 
 
 class CommandEvolver:
-    writes_code, most_steps = True, 12
+    writes_code, most_steps = True, 2 * 5 + 1
 
     def __init__(self, command: str, hidden: Sequence[Path], seconds: float) -> None:
         """It keeps the user's rights and network, as it may need its own model. The `hidden` paths look empty to it."""
@@ -54,7 +54,7 @@ class CommandEvolver:
                 if (source := _read(folder / FILE)) != draft.source:
                     draft.edit(source, [" ".join(_read(folder / CHANGE).split())[:200] or "an edit"])
                 word, _, example = _read(folder / NEXT).strip().partition(" ")
-                if word != "DEBUG":
+                if word != "DEBUG" or draft.steps_left < 2:
                     draft.terminate("the command is done")
                     return
                 files = {NEXT: "", TRACE: "\n".join(draft.debug(example.strip()).trace)}

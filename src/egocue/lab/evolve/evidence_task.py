@@ -51,16 +51,14 @@ class EvidenceTask:
                 program.construct(episode(entry, assistant.zone), LanguageTools())
             return _outcome(question, conversation, assistant)
 
-    def seconds(self, program: Program) -> list[float]:
-        taken = []
+    def seconds(self, program: ConfinedProgram) -> Iterator[float]:
         for conversation in self._sides["train"]:
             with self._open(conversation, program, timed=True) as assistant:
                 assistant.recall("The first search loads the index.", K)
                 for question in conversation.questions[:: -(len(conversation.questions) // -TIMED)]:
                     began = time.perf_counter()
                     assistant.recall(question.text, K, str(conversation.history[-1]["time"]))
-                    taken.append(time.perf_counter() - began)
-        return taken
+                    yield time.perf_counter() - began
 
     def _open(self, conversation: Conversation, program: Program, *, timed: bool = False) -> Assistant:
         if not (history := self._bench.scratch / f"{short_id('h', conversation.id)}.jsonl").exists():

@@ -1,20 +1,21 @@
 """The loop of an evolution: select a parent, expand it, evaluate the child."""
 
 import logging
+import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from egocue.core.errors import InputError, ProgramError
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import EndpointSettings, Settings
 from egocue.datasets import locomo
+from egocue.lab import run_folder
 from egocue.lab.evolve.case_task import CaseTask
 from egocue.lab.evolve.draft import Brief, Draft, Evolver, Lesson, OutOfStepsError, confined
 from egocue.lab.evolve.evidence_task import EvidenceTask
@@ -28,6 +29,9 @@ from egocue.memory_graph.program.source import shipped_source
 
 log = logging.getLogger(__name__)
 
+SCRATCH = ".scratch"
+"""Inside the tree's folder, which a command cannot see."""
+SLOW_SAMPLES = 5
 LINE_COST = 0.02
 """The points that each line of code must earn, so that stages which change nothing do not pile up."""
 FRUITLESS_COST = 0.25
@@ -67,17 +71,19 @@ def evolve(
     settings = request.settings.with_program(SHIPPED)
     if settings.models.profile == "endpoint":
         raise InputError("Evolution scores with the local models; give settings whose profile is not endpoint.")
-    settings, root = settings.model_copy(update={"endpoint": EndpointSettings(), "actions": {}}), request.root
-    with _opened(request.task, request.only, settings, progress) as task, _locked(request.out):
+    settings = settings.model_copy(update={"endpoint": EndpointSettings(), "actions": {}})
+    root = shipped_source() if request.root is None else request.root
+    task = _task(request.task, request.only, Bench(settings, request.out / SCRATCH, progress))
+    with _taken(request.out):
         fixed = {"data": task.digest, "measure": task.measure, "code": code_digest(), "settings": settings}
         fixed |= {name: getattr(request, name) for name in ("only", "query_ms", "chain")}
-        plan = Plan.model_validate(fixed | {"task": request.task.resolve(), "root": digest(root or shipped_source())})
+        plan = Plan.model_validate(fixed | {"task": request.task.resolve(), "root": digest(root)})
         tree = Tree.begin(request.out, plan, restart=request.restart)
         grower = _Grower(tree, task, request, progress)
         if tree.nodes:
             log.info("Resuming, with %s of %s rounds done.", len(tree.nodes) - 1, request.rounds)
         else:
-            on_node(grower.plant(root or shipped_source()))
+            on_node(grower.plant(root))
         try:
             while len(tree.nodes) <= request.rounds:
                 on_node(grower.round(evolver))
@@ -96,7 +102,8 @@ def tested(tree: Tree, node: Node, progress: Progress) -> Marks:
     if known := tree.test_marks(node):
         return known
     plan = tree.plan
-    with _opened(plan.task, plan.only, plan.settings, progress) as task:
+    with tempfile.TemporaryDirectory() as scratch:
+        task = _task(plan.task, plan.only, Bench(plan.settings, Path(scratch), progress))
         if task.digest != plan.data:
             raise InputError(f"{plan.task}: has changed since {tree.path} was evolved on it")
         return _test(tree, node, task, progress)
@@ -159,12 +166,18 @@ class _Grower:
     def _scored(self, node: Node, source: str) -> tuple[Node, list[Outcome]]:
         task, most = self._task, self._request.query_ms
         with closing(confined(source)) as program:
-            query_ms = round(1000 * float(np.percentile(task.seconds(program) or [0], 95)), 1)
+            query_ms = round(1000 * _usual_worst(task.seconds(program), most / 1000), 1)
             update: dict[str, object] = {"cost": node.cost.model_copy(update={"query_ms": query_ms})}
             if query_ms > most and node.parent is not None:
                 update["failure"] = f"a query takes {query_ms:.0f} ms, and the limit is {most:g}"
                 return node.model_copy(update=update), []
-            train, chosen = (task.evaluate(program, side, self._in_time) for side in ("train", "select"))
+            train = task.evaluate(program, "train", self._in_time)
+            try:
+                chosen = task.evaluate(program, "select", self._in_time)
+            except ProgramError as error:
+                # Its words may quote that side, and later evolvers are told why a node failed.
+                log.warning("Node %s fails on the selection side: %s", node.number, error)
+                raise ProgramError("it failed on an example of the selection side") from None
         update |= {"train": marks(train), "select": marks(chosen), "assessment": assess(train)}
         return node.model_copy(update=update), [outcome for outcome in train if outcome.score < 1]
 
@@ -193,6 +206,16 @@ class _Grower:
         self._progress(f"Round {len(nodes)} of {self._request.rounds}. {what}" if nodes else what, done, total)
 
 
+def _usual_worst(samples: Iterable[float], limit: float) -> float:
+    """The 95th percentile. A few samples far over the limit are enough to know."""
+    taken = []
+    for seconds in samples:
+        taken.append(seconds)
+        if sum(each > 3 * limit for each in taken) > SLOW_SAMPLES:
+            break
+    return float(np.percentile(taken or [0], 95))
+
+
 def _test(tree: Tree, node: Node, task: Task, progress: Progress) -> Marks:
     if not (found := tree.test_marks(node)):
         with closing(confined(tree.source(node))) as program:
@@ -200,26 +223,22 @@ def _test(tree: Tree, node: Node, task: Task, progress: Progress) -> Marks:
     return found
 
 
-@contextmanager
-def _opened(path: Path, only: tuple[str, ...], settings: Settings, progress: Progress) -> Iterator[Task]:
-    with tempfile.TemporaryDirectory() as scratch:
-        bench, file = Bench(settings, Path(scratch), progress), path if path.is_file() else path / locomo.FILE
-        if (path / "cases.jsonl").is_file():
-            yield CaseTask(path, only, bench)
-        elif not file.is_file():
-            raise InputError(f"{path}: is neither a case folder nor LoCoMo ({locomo.FILE}, or its folder)")
-        elif only:
-            raise InputError("--only is for case folders.")
-        else:
-            yield EvidenceTask(file, bench)
+def _task(path: Path, only: tuple[str, ...], bench: Bench) -> Task:
+    if (path / "cases.jsonl").is_file():
+        return CaseTask(path, only, bench)
+    if not (file := path if path.is_file() else path / locomo.FILE).is_file():
+        raise InputError(f"{path}: is neither a case folder nor LoCoMo ({locomo.FILE}, or its folder)")
+    if only:
+        raise InputError("--only is for case folders.")
+    return EvidenceTask(file, bench)
 
 
 @contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"{out}: another run is writing there") from None
-    with lock:
-        yield
+def _taken(out: Path) -> Iterator[None]:
+    with run_folder.locked(out):
+        shutil.rmtree(out / SCRATCH, ignore_errors=True)
+        (out / SCRATCH).mkdir()
+        try:
+            yield
+        finally:
+            shutil.rmtree(out / SCRATCH, ignore_errors=True)

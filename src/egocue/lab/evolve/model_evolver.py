@@ -58,7 +58,10 @@ class ModelEvolver:
     def expand(self, draft: Draft) -> None:
         last, answers = "You have taken none yet.", set[str]()
         while draft.steps_left > 0:
-            answer = _THOUGHTS.sub("", self._ask(draft, last))
+            if (reply := self._ask(draft, last)) is None:
+                draft.terminate("the program has outgrown the prompt")
+                return
+            answer = _THOUGHTS.sub("", reply)
             action, code = _ACTION.search(_CODE.sub("", answer)), "\n".join(map(textwrap.dedent, _CODE.findall(answer)))
             word, note = (action[1], action[2].strip()[:200]) if action else ("EDIT", "")
             if answer in answers or (word == "TERMINATE" and not code):
@@ -71,11 +74,13 @@ class ModelEvolver:
                 last = _edit(draft, code, note, answer)
         draft.terminate("no steps are left")
 
-    def _ask(self, draft: Draft, last: str) -> str:
+    def _ask(self, draft: Draft, last: str) -> str | None:
         brief = draft.brief
         fixed = {"goal": briefing.goal(brief), "tools": briefing.tools(), "standing": briefing.standing(brief)}
         fixed |= {"source": draft.source, "left": str(draft.steps_left)}
         if (room := self._room - len(_PROMPT.format(examples="", last="", **fixed))) < 0:
+            if draft.source != brief.source:
+                return None
             raise InputError(f"The program and its tools take {self._room - room:,} characters; raise --prompt-chars.")
         examples = briefing.examples(brief, EXAMPLES)[: max(room // 3, room - len(last))]
         last = last[max(0, len(last) + len(examples) - room) :]

@@ -54,7 +54,7 @@ def reranked_in_context(scores: Scores, query: Query, tools: Tools) -> Scores:
     top, passages = tools.episodes(best(scores, RERANKED)), {}
     beside = tools.beside([entry.id for entry in top])
     for entry in top:
-        before = beside[entry.id][0]
+        before = beside.get(entry.id, (None, None))[0]
         lead_in = before.text[-LEAD_IN_CHARS:] if before and is_same_sitting(before, entry) else ""
         passages[entry.id] = f"{lead_in} {excerpt(entry.text, query, tools)}".strip()
     return lifted(scores, query, passages, tools)

@@ -1,20 +1,25 @@
 """What a program is evolved for, and what the two kinds of task share."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from egocue.core.errors import ProgramError
 from egocue.core.progress import Progress
 from egocue.core.settings import Settings
 from egocue.lab.evolve.outcomes import Outcome, Side
 from egocue.lab.history_cache import cached_home, rebuilt_home
 from egocue.memory_graph.program.choice import Program
 from egocue.memory_graph.program.confined import ConfinedProgram
+from egocue.memory_graph.program.construction import BUILDING
 from egocue.models.reranker import Reranker
 from egocue.models.suite import Models
 from egocue.runtime.assistant import Assistant
 
 T = TypeVar("T")
+
+GRACE_SECONDS, ENTRY_SECONDS = 30.0, 0.1
 
 
 class Task(Protocol):
@@ -30,7 +35,7 @@ class Task(Protocol):
     def rerun(self, program: ConfinedProgram, example: str, trace: list[str]) -> Outcome:
         """One example of the training side. What the program does for it is added to the trace."""
 
-    def seconds(self, program: Program) -> list[float]:
+    def seconds(self, program: ConfinedProgram) -> Iterator[float]:
         """What each of a sample of training queries takes, with nothing remembered from earlier ones."""
 
 
@@ -71,10 +76,23 @@ class Bench:
 
     def home(self, history: Path, program: Program, *, for_video: bool = False) -> Path:
         """It holds the history, with the program's keys."""
-        shared = self.settings, self.models, self.progress
+        shared = self.settings, self.models
         if (history, for_video) not in self._homes:
-            self._homes[history, for_video] = cached_home(history, *shared, for_video=for_video)
-        return rebuilt_home(self._homes[history, for_video], program, self.scratch, *shared)
+            self._homes[history, for_video] = cached_home(history, *shared, self.progress, for_video=for_video)
+        return rebuilt_home(self._homes[history, for_video], program, self.scratch, *shared, self._impatient())
+
+    def _impatient(self) -> Progress:
+        """Each call of `construct` has its limit, but there are thousands."""
+        began, entries = time.monotonic(), 0
+
+        def progress(task: str, done: int, total: int) -> None:
+            nonlocal entries
+            entries = max(entries, done) if task == BUILDING else entries
+            if time.monotonic() - began > GRACE_SECONDS + ENTRY_SECONDS * entries:
+                raise ProgramError(f"building its keys takes over {1000 * ENTRY_SECONDS:g} ms an entry")
+            self.progress(task, done, total)
+
+        return progress
 
     def assistant(self, history: Path, program: Program, *, timed: bool = False) -> Assistant:
         home, models = self.home(history, program), self.models if timed else self.quick_models

@@ -133,7 +133,10 @@ def is_assembled(source: str) -> bool:
     own = [block.statement for block in editing.blocks(source)]
     names = [name for statement in own if (name := defined_by(statement))]
     is_known = (defined_by(statement) in numbers or gist(statement) in known for statement in own)
-    return len(set(names)) == len(names) and all(is_known)
+    try:
+        return len(set(names)) == len(names) and all(is_known)
+    except RecursionError:
+        return False
 
 
 def _stepped(value: float, factor: float) -> float:

@@ -94,7 +94,7 @@ def play(
 
 
 def _makers(described: Record) -> str:
-    return str([described[name] for name in ("egocue", "settings", "zone", "models", "backend")])
+    return str([described[name] for name in ("egocue", "program", "settings", "zone", "models", "backend")])
 
 
 def _path(key: str) -> Path:

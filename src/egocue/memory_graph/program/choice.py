@@ -104,6 +104,7 @@ class Choice:
         self._source = read_text(self._file) if self._file and not given else None
         self._follows_home, self._stamp = named is None, object()
         self._opened: Program | None = None
+        self.has_fallen_back = False
 
     def run(self, work: Callable[[Program], T]) -> T:
         if self._given:
@@ -117,13 +118,13 @@ class Choice:
             remedy = "" if self._file else " `egocue evolve rollback` removes it."
             log.warning("%s failed, so the shipped one runs instead: %s.%s", whose, error, remedy)
             self.close()
-            self._opened = ShippedProgram()
+            self._opened, self.has_fallen_back = ShippedProgram(), True
             return work(self._opened)
 
     def close(self) -> None:
         if self._opened:
             self._opened.close()
-        self._opened = None
+        self._opened, self.has_fallen_back = None, False
 
     def _current(self) -> Program:
         if self._follows_home and (stamp := _stamp(self._home / PROMOTED_FILE)) != self._stamp:

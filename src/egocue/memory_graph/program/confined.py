@@ -55,10 +55,12 @@ class ConfinedProgram:
     def __init__(self, source: str, *, trusted: bool = False, most: Limits | None = None) -> None:
         """Only `trusted` code, which egocue's own transformations made, may run where there is no sandbox."""
         if (lack := why_no_sandbox()) and not trusted:
-            raise ProgramError(f"code that egocue did not write runs only in a sandbox, but {lack}")
+            raise ProgramError(f"it may run only in a sandbox, but {lack}")
         self.source, self.construction, self._most = source, construction_of(source), most or Limits()
         self.trace: list[str] | None = None
         """While it is a list, each stage and tool that runs adds a line to it."""
+        self.timings: list[float] | None = None
+        """Likewise, with the seconds of each `retrieve`."""
         self._turn = threading.RLock()
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
@@ -71,7 +73,10 @@ class ConfinedProgram:
         return keys
 
     def retrieve(self, query: Query, tools: Tools) -> Scores:
-        return self._call("retrieve", query, tools, Tools, _SCORES)
+        began, scores = time.perf_counter(), self._call("retrieve", query, tools, Tools, _SCORES)
+        if self.timings is not None:
+            self.timings.append(time.perf_counter() - began)
+        return scores
 
     def close(self) -> None:
         with self._turn:
@@ -126,7 +131,6 @@ class ConfinedProgram:
             raise ProgramError("its process died, or wrote nonsense") from None
 
     def _line(self) -> socket.socket:
-        # The sandbox dies with the thread that started it, which may have ended since.
         if self._running and self._running[0].poll() is not None:
             self.close()
         if not self._running:

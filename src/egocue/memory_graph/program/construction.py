@@ -12,6 +12,7 @@ from egocue.memory_graph.program.tools import LanguageTools, episode
 from egocue.models.suite import Models
 from egocue.store.store import Store
 
+BUILDING = "Building keys"
 BUILT_BY = "construction"
 """The store's note of which construction made its keys. It is empty where more than one has."""
 
@@ -43,7 +44,8 @@ class Construction:
     def match(self, program: Program) -> bool:
         """Derives all keys again if another construction made any, and tells whether it did. All or nothing."""
         store = self._store
-        if store.meta(BUILT_BY) == program.construction or not store.entries.count():
+        # A stand-in makes do with the keys that there are, or each failure would cost two rebuilds.
+        if store.meta(BUILT_BY) == program.construction or self._choice.has_fallen_back or not store.entries.count():
             return False
         built = self._extend(Built(program.construction), program, store.entries.all(), self._progress)
         with store.transaction():
@@ -59,7 +61,7 @@ class Construction:
 
     def _extend(self, built: Built, program: Program, entries: Sequence[Entry], progress: Progress) -> Built:
         tools, meanings = LanguageTools(), list[str]()
-        for [entry] in in_batches(entries, 1, "Building keys", progress):
+        for [entry] in in_batches(entries, 1, BUILDING, progress):
             keys = program.construct(episode(entry, self._zone), tools)
             built.keys[entry] = [key for key in dict.fromkeys(keys) if key.text.strip()]
             meanings += [key.text for key in built.keys[entry] if key.kind == "meaning"]

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ _FLAGS = ("-I", "-S", "-B", "-X", "utf8")
 _PREFIX = Path(sys.base_prefix).resolve()
 _INSIDE = Path("/python")
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64")
+_STARTER = ThreadPoolExecutor(1, "sandbox")
+"""A sandbox dies with the thread that started it, and this one lasts as long as the process."""
 # For each machine: its audit code, and the numbers of clone, clone3, fork and vfork.
 _FORKS = {"x86_64": (0xC000003E, (56, 435, 57, 58)), "aarch64": (0xC00000B7, (220, 435))}
 
@@ -50,7 +53,8 @@ def start_python(code: str, *, sandboxed: bool, **streams: Any) -> "subprocess.P
             rules.seek(0)
             command += ["--seccomp", str(rules.fileno())]
         command += [str(program), *_FLAGS, "-c", code]
-        return subprocess.Popen(command, executable=shutil.which("bwrap"), pass_fds=[rules.fileno()], **options)
+        options |= {"executable": shutil.which("bwrap"), "pass_fds": [rules.fileno()]}
+        return _STARTER.submit(lambda: subprocess.Popen(command, **options)).result()
 
 
 def without(hidden: Sequence[Path], workplace: Path, command: Sequence[str]) -> list[str]:

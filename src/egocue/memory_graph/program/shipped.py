@@ -151,7 +151,7 @@ def with_neighbours(scores: Scores, tools: Tools) -> Scores:
     spread, top = dict(scores), tools.episodes(best(scores, NEIGHBOURS_OF))
     beside = tools.beside([entry.id for entry in top])
     for entry in top:
-        for other, share in zip(beside[entry.id], (TO_PREVIOUS, TO_NEXT), strict=True):
+        for other, share in zip(beside.get(entry.id, ()), (TO_PREVIOUS, TO_NEXT), strict=False):
             if other and is_same_sitting(entry, other):
                 spread[other.id] = spread.get(other.id, 0) + share * min(scores[entry.id], MAX_PASSED_ON)
     return spread
