@@ -1,4 +1,4 @@
-"""Evolves the memory program on LoCoMo three ways at one budget, and scores the shipped program beside them.
+"""Evolves the memory program on LoCoMo three ways at one budget.
 
 The root is the program as it was before any evolution, which is the shipped one with the evolved changes undone.
 """
@@ -15,7 +15,7 @@ from egocue.lab.evolve.transforming import TransformingEvolver
 from egocue.lab.evolve.tree import Node, Tree
 from egocue.memory_graph.program.source import shipped_source
 
-RUNS = ("tree", "constants", "chain", "shipped")
+RUNS = ("tree", "constants", "chain")
 
 
 def unevolved() -> str:
@@ -36,8 +36,7 @@ def row(name: str, tree: Tree, node: Node) -> list[str]:
 def main(locomo: Path, out: Path, runs: list[str], seed: int) -> None:
     trees = {}
     for name in runs:
-        root, rounds = (None, 0) if name == "shipped" else (unevolved(), 15)
-        request = Request(locomo, out / name, Settings(), root=root, rounds=rounds, chain=name == "chain", seed=seed)
+        request = Request(locomo, out / name, Settings(), root=unevolved(), chain=name == "chain", seed=seed)
         evolver = TransformingEvolver(constants_only=name == "constants")
         trees[name] = evolve(request, evolver, progress, lambda node: tell_user(round_line(node)))
     first = trees[runs[0]]
