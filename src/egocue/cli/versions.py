@@ -32,14 +32,15 @@ def tree(folder: Folder, as_json: Json = False) -> None:
 
     def rows(node: "Node", lead: str, indent: str) -> Iterator[list[str]]:
         scores = map(_percent, (node.train, node.select, grown.test_marks(node)))
+        parent = "-" if node.parent is None else str(node.parent)
         speed = "-" if node.cost.query_ms is None else f"{node.cost.query_ms:.0f} ms"
-        yield [f"{lead}{node.number}{' *' if node == grown.best else ''}", *scores, speed, _what(node)]
+        yield [f"{lead}{node.number}{' *' if node == grown.best else ''}", parent, *scores, speed, _what(node)]
         children = [child for child in grown.nodes if child.parent == node.number]
         for child in children:
             # The last child stays in line, or a long chain would run off the screen.
             yield from rows(child, *((indent, indent) if child == children[-1] else (f"{indent}├ ", f"{indent}│ ")))
 
-    show_table([["node", "train", "select", "test", "query", "change"], *rows(grown.nodes[0], "", "")])
+    show_table([["node", "from", "train", "select", "test", "query", "change"], *rows(grown.nodes[0], "", "")])
     show(f"In percent, {grown.plan.measure}. * is the best on the selection side.")
 
 

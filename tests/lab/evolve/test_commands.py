@@ -25,7 +25,7 @@ def test_grow_look_promote_and_roll_back(evolve, task, out, home, assistant, tmp
     grown = evolve(task.parent, "--out", out, "--rounds", 1, "--root", root, "--query-ms", 9000)
     assert "Node 1, from 0: add neighbours: train 100.0" in grown and "overall       0.0   100.0" in grown
     assert not promotions(home)
-    assert "1 *   100.0  100.0   100.0" in evolve("tree", out)
+    assert "1 *   0     100.0  100.0   100.0" in evolve("tree", out)
     assert [(n["parent"], n["best"]) for n in read_lines(evolve("tree", out, "--json"))] == [(None, False), (0, True)]
     assert "+    scores = with_neighbours(scores, tools)" in evolve("diff", out)
 

@@ -47,7 +47,7 @@ class CaseTask:
     def seconds(self, program: ConfinedProgram) -> Iterator[float]:
         """Of `retrieve` alone: on video, a whole step is mostly the frame's embedding."""
         for item in self._sides["train"][:TIMED]:
-            program.timings = timings = []
+            program.timings = timings = list[float]()
             self._play(item, program, timed=True)
             program.timings = None
             yield from timings[1:]
