@@ -46,3 +46,10 @@ def test_another_file_is_refused(tmp_path, text, cause):
     (tmp_path / "l.json").write_text(text)
     with pytest.raises(EgocueError, match=cause):
         read_locomo(tmp_path / "l.json")
+
+
+def test_a_turn_without_text_is_refused(tmp_path):
+    path = write_locomo(tmp_path / "l.json")
+    path.write_text(path.read_text().replace('"Pickle."', "null"))
+    with pytest.raises(EgocueError, match="conversation 2"):
+        read_locomo(path)

@@ -73,6 +73,6 @@ def _conversation(sample: Any) -> Conversation:
 def _lines(turns: Any, began: datetime) -> list[Record]:
     """A chat has one time, so its turns are set a second apart to keep their order."""
     return [
-        {"id": turn["dia_id"], "time": f"{began + timedelta(seconds=n)}", "text": f"{turn['speaker']}: {turn['text']}"}
+        {"id": turn["dia_id"], "time": f"{began + timedelta(seconds=n)}", "text": turn["speaker"] + ": " + turn["text"]}
         for n, turn in enumerate(turns)
     ]
