@@ -87,7 +87,7 @@ def test_doctor_reports_a_damaged_store_and_missing_models(egocue, home, tmp_pat
     home.mkdir()
     (home / "egocue.db").write_text("not a database " * 100)
     checks = read_lines(egocue("doctor", "--json", ok=False, HF_HUB_CACHE=str(tmp_path / "empty")).stdout)
-    assert [check["name"] for check in checks if check["ok"]] == ["settings", "decoders"]
+    assert [check["name"] for check in checks if check["ok"]] == ["settings", "memory program", "decoders", "reranker"]
     assert "--download" in checks[-1]["detail"]
 
 

@@ -85,7 +85,7 @@ finally:
     print("attempts", attempts)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 6), result.stdout
+    assert (result.returncode, result.stdout.count(" runs\n")) == (0, 8), result.stdout
     assert "attempts []" in result.stdout
 
 
