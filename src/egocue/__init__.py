@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from egocue.core.actions import Action
-    from egocue.core.decisions import Answer, Candidate, Decision, Hint, Ruling, Understanding, Verdict
+    from egocue.core.controls import Controls
+    from egocue.core.decisions import Answer, Candidate, Decision, Held, Hint, Ruling, Understanding, Verdict
     from egocue.core.errors import EgocueError
     from egocue.core.events import Busy, Observation, Receipt, Report, Tick, Utterance
     from egocue.core.intents import Intent
@@ -27,12 +28,14 @@ __all__ = [
     "Candidate",
     "Captioner",
     "Context",
+    "Controls",
     "Decision",
     "EgocueError",
     "Entry",
     "Fact",
     "Filter",
     "Gate",
+    "Held",
     "Hint",
     "Intent",
     "JournalRecord",
@@ -62,6 +65,7 @@ _MODULES = (
     "core.decisions",
     "core.actions",
     "core.intents",
+    "core.controls",
     "core.settings",
     "models.captioner",
     "policies.protocols",

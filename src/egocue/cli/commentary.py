@@ -31,7 +31,7 @@ class Commentary:
             if ruling.choice in ("done", "cancel"):
                 tell_user(f"{at}  ({ruling.choice}) {ruling.intent}: {ruling.reason}")
         for verdict in decision.held:
-            note, cause = verdict.candidate.note, verdict.reason.partition(" (")[0]
+            note, cause = verdict.candidate.note, verdict.cause
             if self._explained.get(note.id) != cause:
                 self._explained[note.id] = cause
                 tell_user(f"{at}  (held back) {verdict.candidate.seen or note.advice} [{note.entry}]: {verdict.reason}")

@@ -84,6 +84,10 @@ class Candidate:
     """It is a question, as the camera may have missed a step."""
 
     @property
+    def is_spoken(self) -> bool:
+        return not self.occasion or self.occasion.asks_leave or self.occasion.action == SPEAK
+
+    @property
     def kind(self) -> HintKind:
         if self.run:
             return "procedure"
@@ -97,6 +101,11 @@ class Verdict:
     candidate: Candidate
     passed: bool
     reason: str
+
+    @property
+    def cause(self) -> str:
+        """The reason without its figures, which differ from frame to frame."""
+        return self.reason.partition(" (")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +154,19 @@ class Hint:
     @property
     def is_unasked(self) -> bool:
         return self.kind != "intent" and self.memory != QUESTION
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """A hint that was held back. It was never worded, so `text` is that of the memory."""
+
+    id: str
+    time: datetime
+    kind: HintKind
+    text: str
+    seen: str
+    reason: str
+    evidence: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

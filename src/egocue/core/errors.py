@@ -9,6 +9,14 @@ class InputError(EgocueError):
     """A file, text or setting cannot be used. The message names the place and the cause."""
 
 
+class NotFoundError(InputError):
+    """An id names nothing that is stored."""
+
+
+class PausedError(EgocueError):
+    """The wearer has paused capture."""
+
+
 class StoreError(EgocueError):
     """The wearer's store cannot be opened or written."""
 

@@ -6,6 +6,8 @@ from datetime import datetime
 from egocue.core.journal import JournalRecord
 from egocue.core.memories import Image, Vectors
 
+IN_VIEW = "In view:"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Observation:
@@ -35,7 +37,7 @@ class Scene:
 
     @property
     def text(self) -> str:
-        named = f"In view: {', '.join(self.things)}." if self.things else ""
+        named = f"{IN_VIEW} {', '.join(self.things)}." if self.things else ""
         return f"{self.caption} {named}".strip() or "A new scene."
 
 

@@ -90,8 +90,7 @@ class Memory:
         watched.in_views(self.models.image_encoder.views(np.zeros((8, 8, 3), np.uint8)), np.inf)
 
     def looks(self, phrases: Sequence[str]) -> Vectors:
-        self.writer.learn_looks(set(phrases))
-        known = self._store.sights.looks(self.models.image_encoder.fingerprint)
+        known = self.writer.learn_looks(set(phrases))
         return np.array([known[phrase] for phrase in phrases])
 
     def nearest(self, text: str, k: int, as_of: datetime | None) -> list[tuple[Entry, float]]:
@@ -157,9 +156,7 @@ class Memory:
         return self._episodes >= MIN_HISTORY
 
     def _sight_cues(self, notes: list[Note]) -> SightCues:
-        self.writer.add_looks(notes)
-        encoder = self.models.image_encoder
-        return SightCues(notes, self._store.sights.looks(encoder.fingerprint), encoder)
+        return SightCues(notes, self.writer.add_looks(notes), self.models.image_encoder)
 
     def _originals(self, graph: MemoryGraph, as_of: datetime | None) -> list[Note]:
         return [

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from egocue.core.decisions import Hint
-from egocue.core.errors import InputError, StoreError
+from egocue.core.decisions import Held, Hint
+from egocue.core.errors import NotFoundError, StoreError
 from egocue.core.intents import Request, Revision
 from egocue.core.journal import Line
 from egocue.core.memories import Entry, Image, Link, Note, Vectors
@@ -17,7 +17,9 @@ from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
 from egocue.memory_graph.compiler import compile_entries
 from egocue.memory_graph.consolidation import find_repeats
+from egocue.memory_graph.corrections import Corrections, with_corrections
 from egocue.memory_graph.cues import all_look_phrases, is_cue, triggers_of
+from egocue.memory_graph.erasing import Span, erase_from_logs
 from egocue.memory_graph.intents.clerk import Clerk, Restored
 from egocue.memory_graph.intents.interpreter import Changes
 from egocue.memory_graph.linking import SURE, Linker
@@ -28,11 +30,13 @@ from egocue.memory_graph.program.construction import BUILT_BY, Construction
 from egocue.memory_graph.recent import RecentEpisodes
 from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
+from egocue.store.columns import pack, unpack
 from egocue.store.sights import StoredScene
 from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
 
+ERASED_SPAN = "erased_span"
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -49,7 +53,7 @@ class Writer:
         self.construction = Construction(store, program, models, settings.zone, progress)
         self._store, self._clerk, self._recent = store, clerk, RecentEpisodes(store)
         self._models, self._zone, self._progress = models, settings.zone, progress
-        self._retention = Retention(store, settings.retention)
+        self._retention, self._first_erasure = Retention(store, settings.retention), store.meta("erasure")
 
     def prepare(self) -> None:
         """Loads what it takes to store something seen."""
@@ -67,6 +71,8 @@ class Writer:
         with_looks: bool = False,
         versions: Sequence[Version] = (),
         lines: Sequence[Line] = (),
+        held: Sequence[Held] = (),
+        corrections: Corrections | None = None,
     ) -> Written:
         """Stores all of it or nothing, and returns what is new. `scenes` has an image model and views by entry id.
 
@@ -79,6 +85,7 @@ class Writer:
             changes = self._clerk.changes([], restored or Restored(), progress)
             with store.transaction():
                 store.hints.add(hints)
+                store.held.add(held)
                 self._clerk.file(changes)
                 if restored:
                     self._retention.inherit([])
@@ -91,6 +98,7 @@ class Writer:
         compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
         changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
         notes = _allowing_for(changes, compiled.notes)
+        notes = with_corrections(notes, entries, corrections, self._models, self._zone) if corrections else notes
         linker, revision = self._linker() if notes else None, store.meta("notes")
         since = min((note.time for note in notes), default=entries[0].time)
         links = self._links(linker, notes, since, progress) if linker else []
@@ -109,6 +117,7 @@ class Writer:
             for entry_id, jpeg in jpegs.items():
                 store.sights.add_frame(entry_id, jpeg)
             store.hints.add(hints)
+            store.held.add(held)
             self._clerk.file(changes)
             self._restore_procedures(versions, lines)
             seen = [entry for entry in added if entry.source == "seen"]
@@ -120,15 +129,28 @@ class Writer:
                 store.notes.add_meanings(compiled.meanings)
                 is_current = store.meta("notes") == revision
                 self._save_links(linker, links if is_current else self._links(linker, {}, since, silent))
+            if corrections:
+                store.notes.add_corrections(corrections)
         return Written(list(notes), changes)
 
-    def add_looks(self, notes: Sequence[Note]) -> None:
-        self.learn_looks(all_look_phrases(triggers_of(notes)))
+    def add_looks(self, notes: Sequence[Note]) -> dict[str, Vectors]:
+        return self.learn_looks(all_look_phrases(triggers_of(notes)))
 
-    def learn_looks(self, phrases: set[str]) -> None:
-        """Learns what these look like, where that was not done when they were written."""
-        if looks := self._missing_looks(phrases, self._progress):
-            self._store.sights.add_looks(self._models.image_encoder.fingerprint, looks)
+    def learn_looks(self, phrases: set[str]) -> dict[str, Vectors]:
+        """What these and all known phrases look like. It is learnt now where that was not done on writing."""
+        store, encoder = self._store, self._models.image_encoder
+        known = store.sights.looks(encoder.fingerprint)
+        if new := encoder.looks(sorted(phrases - known.keys()), self._progress):
+            with store.transaction():
+                # Learning takes seconds, in which another program may have erased where a phrase came from.
+                wanted = new.keys() if store.meta("erasure") == self._first_erasure else self._wanted_looks()
+                store.sights.add_looks(encoder.fingerprint, {key: new[key] for key in new.keys() & wanted})
+        return known | {phrase: unpack([pack(look)])[0] for phrase, look in new.items()}
+
+    def is_erased_since(self, seen_at: datetime, now: datetime) -> bool:
+        """Whether a scene's time was forgotten while it waited for its caption."""
+        span = [datetime.fromisoformat(time) for time in (self._store.meta(ERASED_SPAN) or "").split()]
+        return bool(span) and span[0] <= seen_at <= span[1] < now
 
     def add_meanings(self, notes: Sequence[Note]) -> None:
         """Reads these cues again for the things that they may be about, where that was not kept."""
@@ -147,27 +169,34 @@ class Writer:
             store.hints.redate(hint_ids, by)
             store.mark_changed("times")
 
-    def erase(self, ids: Sequence[str]) -> None:
-        store, times = self._store, []
+    def erase(self, ids: Sequence[str], span: Span | None = None) -> int:
+        """With a span, all else of that time goes too. Returns how many entries were named or fell in it."""
+        with self._store.transaction():
+            within = self._store.entries.between(*span) if span else []
+            ids = list(dict.fromkeys([*ids, *(entry.id for entry in within)]))
+            self._erase(ids, span)
+        self._scrub()
+        return len(ids)
+
+    def reword(self, entry: Entry) -> None:
+        """Puts it in the place of the entry with its id, which is erased. A scene keeps its picture."""
+        store, scenes = self._store, dict[str, StoredScene]()
+        _ = self._models.reader, self._models.intent_reader  # Loaded before others are kept waiting.
         with store.transaction():
-            ids = [*ids, *learnt_from(ids, store)]
-            tasks = store.versions.tasks_of(ids)
-            for entry_id in ids:
-                if (entry := store.entries.get(entry_id)) is None:
-                    raise InputError(f"There is no entry {entry_id!r}; nothing was erased.")
-                store.hints.erase_citing(entry.id, entry.text)
-                times.append(entry.time)
-            store.entries.erase(ids)
-            store.keys.optimize()
-            store.versions.clear_after_erasure(tasks)
-            wanted = [*_things(store.intents.requests()), *_things(store.intents.revisions())]
-            steps = {look_of(step.text) for version in store.versions.current() for step in version.procedure.steps}
-            store.sights.keep_looks(all_look_phrases([*triggers_of(store.notes.all()), *wanted]) | steps)
-            linker = self._linker()
-            self._save_links(linker, self._links(linker, {}, min(times, default=_NEVER), silent))
-            store.mark_changed("vectors", "erasure", "procedures")
-        if not store.scrub():
-            log.warning("Erased, but a copy stays in the write-ahead log until other programs close this store.")
+            if scene := store.sights.scene(entry.id):
+                scenes[entry.id] = (*scene, store.sights.frame(entry.id))
+            self._erase([entry.id], None)
+            self.add([entry], scenes)
+        self._scrub()
+
+    def correct(self, notes: Mapping[Note, Vectors], entries: Sequence[Entry], corrections: Corrections) -> None:
+        """`notes` are the stored ones that the corrections name."""
+        store, notes = self._store, with_corrections(notes, entries, corrections, self._models, self._zone)
+        with store.transaction():
+            store.notes.add(list(notes), np.array(list(notes.values())))
+            store.notes.rewrite(list(notes))
+            store.notes.add_corrections(corrections)
+            self._relink(min((note.time for note in notes), default=_NEVER))
 
     def match_encoder(self) -> None:
         """Re-indexes the store if another text encoder wrote it."""
@@ -185,6 +214,41 @@ class Writer:
                 store.set_meta(BUILT_BY, "")
             store.set_meta("text_encoder", encoder.fingerprint)
             store.mark_changed("vectors")
+
+    def _erase(self, ids: Sequence[str], span: Span | None) -> None:
+        store = self._store
+        ids = [*ids, *learnt_from(ids, store)]
+        entries, tasks = store.entries.each_of(ids, None), store.versions.tasks_of(ids)
+        if missing := set(ids) - {entry.id for entry in entries}:
+            raise NotFoundError(f"There is no entry {min(missing, key=ids.index)!r}; nothing was erased.")
+        erase_from_logs(entries, span, store)
+        store.entries.erase(ids)
+        if span:
+            store.lines.erase_between(*span)
+            store.set_meta(ERASED_SPAN, " ".join(time.isoformat() for time in span))
+        store.keys.optimize()
+        store.versions.clear_after_erasure(tasks)
+        store.sights.keep_looks(self._wanted_looks())
+        self._relink(min((entry.time for entry in entries), default=_NEVER))
+        store.mark_changed("vectors", "procedures")
+        store.mark_erasure()
+
+    def _scrub(self) -> None:
+        try:
+            if not self._store.scrub():
+                log.warning("Erased, but a copy stays in the write-ahead log until other programs close this store.")
+        except StoreError as error:
+            log.warning("Erased, but traces may stay in the file until it is next opened with room to spare. %s", error)
+
+    def _relink(self, since: datetime) -> None:
+        linker = self._linker()
+        self._save_links(linker, self._links(linker, {}, since, silent))
+
+    def _wanted_looks(self) -> set[str]:
+        store = self._store
+        wanted = [*triggers_of(store.notes.all()), *_things(store.intents.requests())]
+        steps = {look_of(step.text) for version in store.versions.current() for step in version.procedure.steps}
+        return all_look_phrases([*wanted, *_things(store.intents.revisions())]) | steps
 
     def _restore_procedures(self, versions: Sequence[Version], lines: Sequence[Line]) -> None:
         """Where the store has other versions under the same name, these are numbered after them."""

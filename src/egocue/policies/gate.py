@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from egocue.core.decisions import SPEAK, Candidate, Hint, Verdict
+from egocue.core.decisions import Candidate, Hint, Verdict
 from egocue.policies.protocols import Context
 
 RECEIPT_WAIT = timedelta(seconds=30)
@@ -48,7 +48,7 @@ def log_objection(candidate: Candidate, context: Context) -> str | None:
     failed = [hint for hint in own if hint.status == "failed"] if occasion else []
     if failed and abs(now - failed[-1].time) < RETRY_WAITS[min(len(failed), len(RETRY_WAITS)) - 1]:
         return f"waiting to try again, after {len(failed)} failures"
-    if occasion and occasion.action != SPEAK and not occasion.asks_leave:
+    if not candidate.is_spoken:
         return None
     gap = timedelta(seconds=policy.gap_seconds)
     recent = [h for h in context.log.between(now - max(gap, HOUR), now) if h.is_spoken and _counts(h, now)]

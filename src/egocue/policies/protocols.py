@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 from typing import Protocol
 
 from egocue.core.actions import Action
+from egocue.core.controls import Controls
 from egocue.core.decisions import Candidate, Verdict
 from egocue.core.events import Observation
 from egocue.core.settings import Settings
@@ -25,6 +26,7 @@ class Context:
     observation: Observation | None = None
     """What is being decided on. It is empty where the event showed nothing, as a tick does."""
     actions: Mapping[str, Action] = field(default_factory=dict)
+    controls: Controls = field(default_factory=Controls)
 
     @property
     def local(self) -> datetime:

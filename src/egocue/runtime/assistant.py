@@ -11,19 +11,23 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakSet
 
+from pydantic import ValidationError
+
 from egocue.core import limits
 from egocue.core.actions import Action
-from egocue.core.decisions import QUESTION, Answer, Decision, Hint, Reaction, Ruling, Understanding
-from egocue.core.errors import InputError
+from egocue.core.controls import Controls
+from egocue.core.decisions import QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
+from egocue.core.errors import InputError, NotFoundError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
 from egocue.core.journal import JournalRecord
 from egocue.core.memories import Entry, Fact, Image, Recollection, short_id
 from egocue.core.progress import Progress, silent
-from egocue.core.settings import Settings, default_home
+from egocue.core.settings import Settings, default_home, first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
+from egocue.memory_graph.erasing import Span
 from egocue.memory_graph.memory import Memory
 from egocue.memory_graph.program.choice import Choice, Program
 from egocue.models.captioner import QUESTION as USUAL_PROMPT
@@ -41,13 +45,18 @@ from egocue.policies.learnt.gate import LearntGate
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 from egocue.policies.questions.answering import answer
 from egocue.policies.questions.asking import is_question
+from egocue.policies.restraint import tuned
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
 from egocue.policies.wording import ClauseWording
+from egocue.runtime.correcting import reworded, set_triggers
 from egocue.runtime.deciding import Decider
 from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
+from egocue.runtime.finding import matching, span_of
+from egocue.runtime.holds import Holds
 from egocue.runtime.importing import read_history
+from egocue.runtime.live.beacon import Beacon
 from egocue.runtime.live.session import Live
 from egocue.runtime.procedures import Procedures
 from egocue.runtime.reacting import react
@@ -62,6 +71,7 @@ Time = datetime | str
 P = ParamSpec("P")
 T = TypeVar("T")
 
+PAUSED = "capture is paused"
 STALE = timedelta(seconds=10)
 """A caption that comes later than this after its frame is stored, but gives no hint."""
 
@@ -138,6 +148,8 @@ class Assistant:
         self._store = Store(self.home, overlay=overlay)
         self.memory = Memory(self._store, self._models, self.settings, progress, choice)
         self.procedures = Procedures(self._store, self.memory, self._turn, self._utc, progress)
+        self._holds = None if overlay else Holds(self._store.held)
+        self.beacon = Beacon(None if overlay else self.home)
 
     def __enter__(self) -> Self:
         return self
@@ -156,8 +168,17 @@ class Assistant:
     @_in_turn
     def step(self, event: Event, now: Time, t: float = 0.0) -> Decision:
         """Takes one event and decides. Answer a hint with a `Receipt`. `t` is only recorded, as `Hint.t`."""
-        context = self._context(now)
+        decision = self._take(event, self._context(now), t)
+        if self._holds:
+            self._holds.note(decision)
+        return decision
+
+    def _take(self, event: Event, context: Context, t: float) -> Decision:
         match event:
+            case Observation() | Scene() if context.controls.paused:
+                return Decision(context.now, PAUSED)
+            case Scene() if self.memory.writer.is_erased_since(self._utc(event.seen_at), context.now):
+                return Decision(context.now, "the time of this scene has been forgotten")
             case Observation():
                 decision = self._decider.decide(event, context, t)
                 if event.text:
@@ -268,6 +289,8 @@ class Assistant:
             with_looks=for_video,
             versions=history.versions,
             lines=history.lines,
+            held=history.held,
+            corrections=history.corrections,
         )
         cues = sum(note.kind in ("lesson", "rule") for note in written.notes if is_cue(note))
         return Ingested(len(entries), history.known, cues, len(written.changes.requests))
@@ -331,7 +354,60 @@ class Assistant:
     @_in_turn
     def forget(self, *entry_ids: str) -> None:
         """Erases entries and all that was derived from them."""
-        self.memory.writer.erase(list(dict.fromkeys(entry_ids)))
+        self.memory.writer.erase(entry_ids)
+
+    @_in_turn
+    def forget_between(self, start: Time, end: Time) -> int:
+        """Erases all that was said, seen or decided then, and returns the number of entries."""
+        return self.memory.writer.erase([], self.span(since=start, until=end))
+
+    @_in_turn
+    def find(self, words: str | None = None, *, since: Time | None = None, until: Time | None = None) -> list[Entry]:
+        """Every entry that has all the words and falls between the times, oldest first. Nothing is ranked."""
+        return matching(words, self.span(since=since, until=until), self._store)
+
+    def span(self, when: str | None = None, *, since: Time | None = None, until: Time | None = None) -> Span:
+        return span_of(when, since, until, self.zone)
+
+    @_in_turn
+    def correct(self, entry_id: str, text: str) -> Understanding:
+        """Gives an entry new words, and erases the old ones as `forget` would. Its id and time stay."""
+        entry = reworded(entry_id, text, self.memory)
+        self.memory.writer.reword(entry)
+        self._learn_looks(entry.id)
+        return understanding(entry, [], self._context(max(entry.time, self._utc(None))))
+
+    @_in_turn
+    def correct_cue(self, entry_id: str, triggers: Sequence[str], *, note: str | None = None) -> None:
+        """Sets the things that bring an entry up. With none it gives no more hints, and can still be found."""
+        set_triggers(entry_id, note, triggers, self._store, self.memory)
+        self._learn_looks(entry_id)
+
+    @_in_turn
+    def held_back(self) -> list[Held]:
+        return self._store.held.latest()[::-1]
+
+    @property
+    @_in_turn
+    def controls(self) -> Controls:
+        return self._store.controls
+
+    @_in_turn
+    def control(self, /, **changes: object) -> Controls:
+        """Changes those of the `Controls` that it is given, for every program on this home."""
+        if unknown := changes.keys() - Controls.model_fields.keys():
+            raise InputError(f"There is no control {min(unknown)!r}.")
+        try:
+            with self._store.transaction():
+                controls = Controls.model_validate(self._store.controls.model_dump() | changes)
+                self._store.set_controls(controls)
+        except ValidationError as error:
+            is_hours = error.errors()[0]["loc"] == ("quiet_hours",)
+            raise InputError("Give quiet hours as 22:00-07:00." if is_hours else first_fault(error)) from None
+        return controls
+
+    def speak_only_while(self, is_heard: Callable[[], bool]) -> None:
+        self._decider.is_heard = is_heard
 
     def watcher(self, *, apart: bool = False) -> SceneWatcher:
         """For a driver to turn one source's frames into events. With `apart`, captions have a thread of their own."""
@@ -381,12 +457,18 @@ class Assistant:
         self.memory.writer.redate(entry_ids, hint_ids, by)
 
     def _context(self, now: Time | None) -> Context:
-        return Context(self._utc(now), self.zone, self.settings, self.memory, self._store.hints, None, self.actions)
+        controls, log = self._store.controls, self._store.hints
+        settings = tuned(self.settings, controls.talkativeness)
+        return Context(self._utc(now), self.zone, settings, self.memory, log, None, self.actions, controls)
+
+    def _learn_looks(self, entry_id: str) -> None:
+        if self.beacon.is_lit_by_another:
+            self.memory.writer.add_looks(self.memory.graph.notes_of(entry_id))
 
     def _settle(self, receipt: Receipt, context: Context) -> None:
         with self._store.transaction():
             if (hint := self._store.hints.get(receipt.hint_id)) is None:
-                raise InputError(f"There is no hint {receipt.hint_id!r}.")
+                raise NotFoundError(f"There is no hint {receipt.hint_id!r}.")
             self._store.hints.set_status(hint.id, "delivered" if receipt.delivered else "failed")
             if receipt.delivered and hint.kind == "intent":
                 self._decider.controller.settle(hint, context)
@@ -415,7 +497,7 @@ class Assistant:
             entry = replace(entry, id=short_id("e", entry.id, entry.source))
         if self.memory.entry(entry.id):
             return understanding(entry, self.memory.clerk.heard_before(entry), context), ()
-        heard = self.memory.writer.add([entry]).changes.heard
+        heard = self.memory.writer.add([entry], with_looks=self.beacon.is_lit_by_another).changes.heard
         rulings = rulings_on(heard)
         # Words that set a condition are not news that it is met.
         if not any(item.statement.signs or item.act == "request" for item in heard if item.states or item.rivals):

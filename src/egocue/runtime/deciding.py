@@ -1,7 +1,7 @@
 """One decision: propose, choose, commit."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from egocue.core import limits
@@ -14,10 +14,12 @@ from egocue.policies.intents.controller import Controller
 from egocue.policies.learnt.features import situation
 from egocue.policies.procedures.follower import Follower
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
+from egocue.policies.restraint import restraint
 from egocue.policies.sightings import Sightings
 from egocue.policies.waiting import Waiting
 
 NO_CUE, NOTHING_DUE, BUSY = "no cue matches what is in view", "nothing is due", "the wearer is busy"
+UNHEARD, OVERTAKEN = "nobody is listening", "another program got there first"
 
 
 @dataclass(slots=True)
@@ -28,6 +30,8 @@ class Decider:
     gate: Gate
     wording: Wording
     busy: bool = False
+    is_heard: Callable[[], bool] = field(default=lambda: True)
+    """Whether a spoken hint would reach anyone. If not, it is left for later or for another program."""
     follower: Follower = field(default_factory=Follower)
     _waiting: Waiting = field(default_factory=Waiting)
     _sightings: Sightings = field(default_factory=Sightings)
@@ -35,6 +39,7 @@ class Decider:
     def decide(self, event: Event, context: Context, t: float) -> Decision:
         observation = event if isinstance(event, Observation) else None
         context = replace(context, observation=observation or Observation())
+        mark = context.log.mark()
         findings = self.controller.consider(event, context)
         recalled = self.retriever.retrieve(observation, context) if observation else []
         judged = self._propose([*findings.candidates, *self.follower.consider(event, context)], recalled, context)
@@ -49,7 +54,9 @@ class Decider:
                 NO_CUE if observation else NOTHING_DUE,
             ]
             return Decision(context.now, reasons[0], None, held, rulings=rulings)
-        hint = self._commit(chosen.candidate, _trace(observation, chosen, judged), context, t)
+        hint = self._hint(chosen.candidate, _trace(observation, chosen, judged), context, t)
+        if not context.log.add_unless_overtaken(hint, mark):
+            return Decision(context.now, OVERTAKEN, None, held, rulings=(*findings.rulings, *_rulings(None, held)))
         return Decision(context.now, chosen.reason, hint, held, chosen=chosen.candidate, rulings=rulings)
 
     def reply(self, understood: Understanding, rulings: Sequence[Ruling], context: Context, t: float) -> Hint | None:
@@ -78,24 +85,32 @@ class Decider:
 
     def _propose(self, due: Sequence[Candidate], recalled: Sequence[Candidate], context: Context) -> list[Verdict]:
         candidates = list(due)
-        for source in (recalled, [] if self.busy else self._waiting.offer(context)):
+        for source in (recalled, [] if self.busy or not self.is_heard() else self._waiting.offer(context)):
             taken = {candidate.note.id for candidate in candidates}
             candidates += [candidate for candidate in source if candidate.note.id not in taken]
-        # Feedback binds whatever the stages are, so it is not left to the filter.
-        return [
-            Verdict(c, False, dismissed) if (dismissed := dismissal(c, context)) else self.filter.judge(c, context)
-            for c in sorted(self._sightings.noted(candidates, context), key=lambda candidate: -candidate.score)
-        ]
+        noted = sorted(self._sightings.noted(candidates, context), key=lambda candidate: -candidate.score)
+        return [self._judge(candidate, context) for candidate in noted]
+
+    def _judge(self, candidate: Candidate, context: Context) -> Verdict:
+        """Feedback and the controls bind whatever the stages are, so they are not left to the filter."""
+        if unwanted := dismissal(candidate, context) or restraint(candidate, context):
+            return Verdict(candidate, False, unwanted)
+        return self.filter.judge(candidate, context)
 
     def _choose(self, candidates: Sequence[Candidate], context: Context) -> Sequence[Verdict]:
         if self.busy:
             self._waiting.hold(candidates, context.now)
             return [Verdict(candidate, False, BUSY) for candidate in candidates]
+        if not self.is_heard():
+            self._waiting.hold(candidates, context.now)
+            silent = [candidate for candidate in candidates if not candidate.is_spoken]
+            unheard = [Verdict(candidate, False, UNHEARD) for candidate in candidates if candidate.is_spoken]
+            return [*(self.gate.choose(silent, context) if silent else []), *unheard]
         verdicts = self.gate.choose(candidates, context) if candidates else []
         self._waiting.keep_only([verdict.candidate for verdict in verdicts if not verdict.passed])
         return verdicts
 
-    def _commit(self, candidate: Candidate, trace: tuple[str, ...], context: Context, t: float) -> Hint:
+    def _hint(self, candidate: Candidate, trace: tuple[str, ...], context: Context, t: float) -> Hint:
         occasion = candidate.occasion
         # The question is not the wording's to put: the wearer must hear what a "yes" sets off.
         if occasion and occasion.asks_leave:
@@ -111,7 +126,6 @@ class Decider:
             hint = replace(hint, action=occasion.action, key=occasion.key, is_question=occasion.asks_leave)
         elif candidate.run:
             hint = replace(hint, key=candidate.run, is_question=candidate.asks)
-        context.log.add([hint])
         return hint
 
 

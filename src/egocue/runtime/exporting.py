@@ -40,8 +40,11 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
         offset = local.isoformat().removeprefix(local.replace(tzinfo=None).isoformat())
         return {"type": kind, **as_record(item, zone), "utc_offset": offset}
 
+    corrections = store.notes.corrections()
     for entry in store.entries.all():
         record: Record = timed("entry", entry) | {"interpreted": True}
+        if entry.id in corrections:
+            record["triggers_by_note"] = corrections[entry.id]
         if scene := store.sights.scene(entry.id):
             model, views = scene
             packed = base64.b64encode(pack_views(views)).decode()
@@ -54,6 +57,7 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
         if hint.feedback:
             record["feedback"]["time"] = hint.feedback.time.astimezone(zone).isoformat()
         yield {name: value for name, value in record.items() if value is not None}
+    yield from (timed("held", held) for held in reversed(store.held.latest()))
     for kind, stored in (("request", store.intents.requests()), ("revision", store.intents.revisions())):
         # Unlike times for reading, these keep their form: a clock without an offset follows the wearer's zone.
         yield from ({"type": kind, **INTENT_RECORDS[kind].dump_python(item, mode="json")} for item in stored)

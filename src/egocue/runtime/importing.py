@@ -11,7 +11,7 @@ from typing import TypeVar, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from egocue.core import limits
-from egocue.core.decisions import Hint
+from egocue.core.decisions import Held, Hint
 from egocue.core.errors import InputError
 from egocue.core.intents import Request, Revision
 from egocue.core.journal import Line
@@ -20,6 +20,7 @@ from egocue.core.procedures import Version
 from egocue.core.settings import first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, settle_date_order
+from egocue.memory_graph.corrections import clean_triggers
 from egocue.memory_graph.intents.clerk import Restored
 from egocue.models.language import warn_if_foreign
 from egocue.perception.histories import history_records
@@ -32,7 +33,7 @@ from egocue.store.store import Store
 
 T = TypeVar("T")
 
-_HINT = TypeAdapter(Hint)
+_HINT, _HELD, _TRIGGERS = TypeAdapter(Hint), TypeAdapter(Held), TypeAdapter(dict[str, list[str]])
 _JPEG_START = b"\xff\xd8\xff"
 
 
@@ -46,6 +47,8 @@ class History:
     intents: Restored = field(default_factory=Restored)
     versions: list[Version] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
+    corrections: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     known: int = 0
 
 
@@ -70,6 +73,9 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             if record.get("type") == "journal" and "run" in record:
                 history.lines.append(_validated(LINE, record, time, place))
                 continue
+            if record.get("type") == "held" and "reason" in record:
+                history.held.append(_validated(_HELD, record, time, place))
+                continue
             if record.get("type") == "hint" and "memory" in record:
                 hint = _hint(record, time, place)
                 if (hint.kind, hint.status) == ("intent", "delivered") and "key" not in record:
@@ -91,6 +97,8 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             taken.add((time, entry.text))
             if entry.source in ("history", "told"):
                 written.append((place, entry.text))
+                if record.get("triggers_by_note"):
+                    history.corrections[entry.id] = _corrections(record["triggers_by_note"], place)
             elif record.get("scene"):
                 history.scenes[entry.id] = _scene(record["scene"], place)
         warn_if_foreign(written)
@@ -178,6 +186,14 @@ def _hint(record: Record, time: datetime, place: str) -> Hint:
         raise InputError(f"{place}: not a valid hint (situation: its numbers must lie between -1 and 1)")
     trace = tuple(clean_text(step, place, 2 * limits.ENTRY_CHARS) for step in hint.trace)
     return replace(hint, text=clean_text(hint.text, place, limits.HINT_CHARS), trace=trace)
+
+
+def _corrections(given: object, place: str) -> dict[str, list[str]]:
+    try:
+        by_note = _TRIGGERS.validate_python(given)
+    except ValidationError as error:
+        raise InputError(f"{place}: triggers_by_note is damaged ({first_fault(error)})") from None
+    return {clean_text(note, place): clean_triggers(triggers, place) for note, triggers in by_note.items()}
 
 
 def _scene(scene: Record, place: str) -> StoredScene:

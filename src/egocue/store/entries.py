@@ -65,6 +65,17 @@ class Entries:
     def all(self) -> list[Entry]:
         return self._select("ORDER BY time, key")
 
+    def between(self, start: datetime, end: datetime) -> list[Entry]:
+        return self._select("WHERE time BETWEEN ? AND ? ORDER BY time, key", seconds(start), seconds(end))
+
+    def latest(self, limit: int) -> list[Entry]:
+        return self._select("ORDER BY time DESC, key DESC LIMIT ?", limit)
+
+    def with_word(self, word: str) -> set[str]:
+        """The ids of all that have it, in any of its forms."""
+        sql = "SELECT id FROM entries JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ?"
+        return {entry_id for (entry_id,) in self._db.rows(sql, _quoted(word))}
+
     def count(self, as_of: datetime | None = None) -> int:
         return self._tally("", "entries WHERE", as_of)
 
@@ -158,9 +169,10 @@ class Entries:
         return self._select("WHERE (id = ?1 OR routine = ?1) AND +time <= ?2 ORDER BY time", first, seconds(as_of))
 
     def erase(self, ids: Sequence[str]) -> None:
+        erased = set(ids)
         for entry_id in ids:
             # A routine outlives its first episode: the next one takes over.
-            repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id not in ids]
+            repeats = [entry.id for entry in self.in_routine(entry_id, None) if entry.id not in erased]
             if len(repeats) > 1:
                 self.join_routines(dict.fromkeys(repeats[1:], repeats[0]))
         self._db.rows(f"DELETE FROM entries WHERE id IN {_LISTED}", json.dumps(list(ids)))

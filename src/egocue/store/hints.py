@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from egocue.core.decisions import Feedback, Hint, HintStatus, Situation
 from egocue.store.columns import moment, seconds
 from egocue.store.database import Database, Row
+
+
+class Mark(NamedTuple):
+    """How the log stood when a step began."""
+
+    last_row: int
+    erasure: str | None
 
 
 class HintLog:
@@ -30,6 +38,11 @@ class HintLog:
     def between(self, start: datetime, end: datetime) -> list[Hint]:
         return self._select("WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
+    def latest(self, limit: int, before: datetime | None = None) -> list[Hint]:
+        """Newest first."""
+        sql = "SELECT * FROM hints WHERE time < ? ORDER BY time DESC, rowid DESC LIMIT ?"
+        return list(map(_hint, self._db.rows(sql, seconds(before), limit)))
+
     def with_feedback(self, memory: str) -> list[Hint]:
         """Those of this note that the wearer has reacted to, in the order of the reactions."""
         sql = "SELECT * FROM hints WHERE memory = ? AND reaction IS NOT NULL ORDER BY reacted, rowid"
@@ -37,6 +50,23 @@ class HintLog:
 
     def add(self, hints: Sequence[Hint]) -> None:
         self._db.write_many(f"INSERT OR REPLACE INTO hints VALUES ({', '.join('?' * 15)})", map(_row, hints))
+
+    def mark(self) -> Mark:
+        [row] = self._db.rows(
+            "SELECT ifnull(max(rowid), 0), (SELECT value FROM meta WHERE name = 'erasure') FROM hints"
+        )
+        return Mark(*row)
+
+    def add_unless_overtaken(self, hint: Hint, since: Mark) -> bool:
+        """Not if another program has meanwhile brought up the same memory, or erased some of the evidence."""
+        with self._db.transaction():
+            if self._db.value("SELECT 1 FROM hints WHERE rowid > ? AND +memory = ?", since.last_row, hint.memory):
+                return False
+            lost = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT id FROM entries)"
+            if self.mark().erasure != since.erasure and self._db.value(lost, json.dumps(hint.evidence)):
+                return False
+            self.add([hint])
+        return True
 
     def set_feedback(self, hint_id: str, feedback: Feedback) -> None:
         sql = "UPDATE hints SET reaction = ?, reacted = ? WHERE id = ?"
@@ -50,17 +80,13 @@ class HintLog:
         sql = "UPDATE hints SET time = time + ? WHERE id IN (SELECT value FROM json_each(?))"
         self._db.rows(sql, by.total_seconds(), json.dumps(list(ids)))
 
-    def erase_citing(self, entry_id: str, text: str) -> None:
-        """Erases the hints that rest on an entry, and its words from what is kept of the others."""
-        self._db.rows("DELETE FROM hints WHERE EXISTS (SELECT 1 FROM json_each(evidence) WHERE value = ?)", entry_id)
-        self._db.rows(
-            "UPDATE hints SET trace = (SELECT json_group_array(value) FROM json_each(trace) "
-            "WHERE NOT instr(value, ?1) AND NOT instr(value, ?2)) "
-            "WHERE EXISTS (SELECT 1 FROM json_each(trace) WHERE instr(value, ?1) OR instr(value, ?2))",
-            f"[{entry_id}]",
-            f'"{text}"',
-        )
-        self._db.rows("UPDATE hints SET situation = NULL WHERE instr(json_extract(situation, '$.seen'), ?)", text)
+    def erase(self, ids: Sequence[str]) -> None:
+        self._db.rows("DELETE FROM hints WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def rewrite(self, hints: Sequence[Hint]) -> None:
+        """Their traces and situations."""
+        rows = ((json.dumps(hint.trace), _situation(hint), hint.id) for hint in hints)
+        self._db.write_many("UPDATE hints SET trace = ?, situation = ? WHERE id = ?", rows)
 
     def _select(self, where: str, *parameters: object) -> list[Hint]:
         return list(map(_hint, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))
@@ -69,9 +95,12 @@ class HintLog:
 def _row(hint: Hint) -> Row:
     said = (hint.id, seconds(hint.time), hint.t, hint.kind, hint.text, json.dumps(hint.evidence), hint.memory)
     delivery = (hint.status, hint.action, hint.key, hint.is_question)
-    situation = json.dumps(asdict(hint.situation)) if hint.situation else None
     feedback = (hint.feedback.reaction, seconds(hint.feedback.time)) if hint.feedback else (None, None)
-    return (*said, json.dumps(hint.trace), *delivery, situation, *feedback)
+    return (*said, json.dumps(hint.trace), *delivery, _situation(hint), *feedback)
+
+
+def _situation(hint: Hint) -> str | None:
+    return json.dumps(asdict(hint.situation)) if hint.situation else None
 
 
 @lru_cache(maxsize=1024)

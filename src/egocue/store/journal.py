@@ -58,6 +58,10 @@ class Lines:
     def of_entries(self, entry_ids: Sequence[str]) -> list[Line]:
         return self._select("WHERE entry IN (SELECT value FROM json_each(?))", json.dumps(list(entry_ids)))
 
+    def erase_between(self, start: datetime, end: datetime) -> None:
+        """For those that came from frames, and have no entry to go with."""
+        self._db.rows("DELETE FROM journal WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
+
     def _select(self, where: str, *parameters: object) -> list[Line]:
         return [_line(body) for (body,) in self._db.rows(f"SELECT body FROM journal {where} ORDER BY key", *parameters)]
 

@@ -279,4 +279,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             + ifnull((SELECT sum(60 + 2 * length(keys.text) + ifnull(length(keys.vector), 0))
                 FROM keys WHERE entry = id), 0) AS bytes FROM entries""",
     ),
+    (
+        """CREATE TABLE held (  -- hints that were held back
+            id TEXT PRIMARY KEY,
+            time REAL NOT NULL,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            seen TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            evidence TEXT NOT NULL  -- JSON
+        )""",
+        """CREATE TABLE corrections (  -- the wearer's, so they outlive the notes, which are derived
+            entry TEXT NOT NULL REFERENCES entries (id) ON DELETE CASCADE,
+            note TEXT NOT NULL,
+            triggers TEXT NOT NULL,  -- JSON
+            PRIMARY KEY (entry, note)
+        ) WITHOUT ROWID""",
+    ),
 )

@@ -32,6 +32,26 @@ class Notes:
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE notes SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
 
+    def rewrite(self, notes: Sequence[Note]) -> None:
+        """Their kinds, confidence and triggers."""
+        rows = ((note.kind, note.confidence, json.dumps(note.triggers), note.id) for note in notes)
+        self._db.write_many("UPDATE notes SET kind = ?, confidence = ?, triggers = ? WHERE id = ?", rows)
+
+    def corrections(self) -> dict[str, dict[str, list[str]]]:
+        """The triggers that the wearer has set, by entry and note."""
+        found: dict[str, dict[str, list[str]]] = {}
+        for entry, note, triggers in self._db.rows("SELECT * FROM corrections"):
+            found.setdefault(entry, {})[note] = json.loads(triggers)
+        return found
+
+    def add_corrections(self, corrections: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
+        rows = [(entry, note, json.dumps(own[note])) for entry, own in corrections.items() for note in own]
+        self._db.write_many("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?)", rows)
+        # What the reader took them to be about would still bring them up.
+        self._db.write_many(
+            "INSERT OR REPLACE INTO meanings SELECT id, '{}' FROM notes WHERE id = ?", ((note,) for _, note, _ in rows)
+        )
+
     def meanings(self) -> dict[str, dict[str, float]]:
         """By note, the things that it may be about. A note from before format 4 has none until it is read again."""
         return {note: json.loads(things) for note, things in self._db.rows("SELECT * FROM meanings")}

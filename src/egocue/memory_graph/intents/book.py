@@ -6,7 +6,7 @@ from copy import copy
 from datetime import datetime, tzinfo
 from typing import Self
 
-from egocue.core.errors import InputError
+from egocue.core.errors import NotFoundError
 from egocue.core.intents import Request, Revision
 from egocue.memory_graph.intents.state import IntentState, fold
 from egocue.store.store import Store
@@ -59,7 +59,7 @@ class Book:
     def named(self, intent_id: str) -> IntentState:
         found = next((state for state in self.as_of(None).values() if state.id == intent_id), None)
         if found is None:
-            raise InputError(f"There is no intent {intent_id!r}; `egocue intents --all` lists them.")
+            raise NotFoundError(f"There is no intent {intent_id!r}; `egocue intents --all` lists them.")
         return found
 
     def records(self) -> list[tuple[Request, list[Revision]]]:

@@ -1,0 +1,42 @@
+"""A stretch of the past in words, to the second: "the last ten minutes", "yesterday afternoon"."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from egocue.core.errors import InputError
+from egocue.core.times import to_utc
+from egocue.memory_graph.when.past import periods
+from egocue.memory_graph.when.spelling import with_digits
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_UNIT = r"s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?"
+_LAST = re.compile(rf"(?P<lead>(?:the )?(?:last|past) )?(?P<count>\d{{1,6}}(?:\.\d+)?)? ?(?P<unit>{_UNIT})")
+_FRACTIONS = {r"half(?: an|-| )? ?hour": "30 minutes", r"(?:a )?quarter(?: of an|-| )? ?hour": "15 minutes"}
+_PARTS = {"morning": (4, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 28)}
+_EXAMPLES = '"the last ten minutes", "this morning", "yesterday" or "3 May"'
+
+
+def read_span(words: str, now: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
+    """Its first and last moments. What is erased by it is gone, so words that are left over are an error."""
+    text = " ".join(words.lower().split()).strip(".")
+    if length := _length(text):
+        return now - min(length, now - datetime(1900, 1, 1, tzinfo=UTC)), now
+    found = periods(text, now.astimezone(zone).date())
+    if len(found) != 1 or text.replace(found[0].words, "", 1).strip() not in ("", "on", "the", "on the"):
+        raise InputError(f"Cannot read {words[:60]!r} as a stretch of time; try {_EXAMPLES}, or give its two ends.")
+    first_hour, last_hour = next((hours for part, hours in _PARTS.items() if text.endswith(part)), (0, 24))
+    return _at(found[0].first, first_hour, zone), _at(found[0].last, last_hour, zone) - timedelta(microseconds=1)
+
+
+def _length(text: str) -> timedelta | None:
+    for fraction, minutes in _FRACTIONS.items():
+        text = re.sub(fraction, minutes, text)
+    match = _LAST.fullmatch(with_digits(re.sub(r"\bsecond\b", "sec", text)))
+    # "Last week" is one of the calendar's, where "the last week" ends now.
+    if not match or not (match["count"] or match["lead"]) or text == "last week":
+        return None
+    return timedelta(seconds=float(match["count"] or 1) * _SECONDS[match["unit"][0]])
+
+
+def _at(day: date, hour: int, zone: tzinfo) -> datetime:
+    return to_utc(datetime.combine(day, time()) + timedelta(hours=hour), zone)
