@@ -116,7 +116,7 @@ def test_the_edge_install_leaves_out_only_what_the_test_above_does_without():
     edge = (ROOT / "requirements-edge.txt").read_text().splitlines()[1:]
     left_out = {line.partition(">")[0] for line in set(whole) ^ set(edge)}
     for_export = {"torch", "transformers", "onnx", "huggingface-hub", "scikit-image"}
-    assert left_out == for_export | {"decord", "ijson", "jinja2", "psutil", "gymnasium", "tensorboardx"}
+    assert left_out == for_export | {"decord", "ijson", "jinja2", "mcp", "psutil", "gymnasium", "tensorboardx"}
 
 
 def test_an_export_overwrites_nothing_of_the_users(egocue, tmp_path):
