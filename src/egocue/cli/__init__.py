@@ -13,6 +13,8 @@ from egocue.cli import (
     bench,
     cases,
     compare,
+    controls,
+    correct,
     demo,
     doctor,
     evaluate,
@@ -23,11 +25,13 @@ from egocue.cli import (
     ingest,
     intents,
     log,
+    mcp,
     models,
     procedures,
     recall,
     report,
     run,
+    serve,
     study,
     tell,
     train,
@@ -59,7 +63,13 @@ app.command()(log.log)
 app.command()(why.why)
 app.command()(feedback.feedback)
 app.command()(export.export)
+app.command(context_settings=_FREE_TEXT)(correct.correct)
 app.command()(forget.forget)
+app.command()(controls.pause)
+app.command()(controls.resume)
+app.command()(controls.controls)
+app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.add_typer(models.app, name="models")
 app.add_typer(cases.app, name="cases")

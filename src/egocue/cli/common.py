@@ -10,6 +10,7 @@ from egocue.cli.terminal import progress
 
 if TYPE_CHECKING:
     from egocue.core.decisions import Hint
+    from egocue.core.memories import Entry
     from egocue.core.settings import Settings
     from egocue.runtime.assistant import Assistant
 
@@ -54,6 +55,10 @@ def hint_record(hint: "Hint", zone: tzinfo) -> dict[str, object]:
 
     record = as_record(hint, zone)
     return {name: record[name] for name in ("id", "t", "time", "kind", "text", "evidence")}
+
+
+def entry_line(entry: "Entry", zone: tzinfo, remark: str = "") -> str:
+    return f"{clock(entry.time, zone)}  {' '.join(entry.text.split())}  [{entry.id}{remark}]"
 
 
 def clock(time: datetime, zone: tzinfo) -> str:

@@ -2,23 +2,43 @@ from typing import Annotated
 
 import typer
 
-from egocue.cli.common import Json, SettingsFile, open_assistant
-from egocue.cli.terminal import count, show, show_record
+from egocue.cli.common import Json, SettingsFile, clock, entry_line, open_assistant
+from egocue.cli.terminal import count, show, show_record, tell_user
 from egocue.core.errors import InputError
+
+LISTED = 20
 
 
 def forget(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Entry ids, from recall or export.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm; it cannot be undone.")] = False,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Entry ids, from recall.")] = None,
+    search: Annotated[str | None, typer.Option(metavar="WORDS", help="Every entry that has all these words.")] = None,
+    when: Annotated[
+        str | None, typer.Option(metavar="WORDS", help='Such as "the last ten minutes" or "yesterday afternoon".')
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="From this time on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to this time.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm. Without it, what would go is listed.")] = False,
     as_json: Json = False,
     settings: SettingsFile = None,
 ) -> None:
-    """Erase entries and all that was derived from them."""
-    if not yes:
-        raise InputError("Forgetting cannot be undone; add --yes to go ahead.")
+    """Erase entries, by id, words or time, and all that was derived from them."""
+    from egocue.runtime.finding import Selection
+
     with open_assistant(settings) as assistant:
-        assistant.forget(*ids)
+        selection, zone = Selection.of(ids or [], search, when, since, until, assistant.zone), assistant.zone
+        if not yes:
+            entries = assistant.selected(selection)
+            for entry in entries[-LISTED:]:
+                tell_user(entry_line(entry, zone))
+            older = f", of which these are the newest {LISTED}" if len(entries) > LISTED else ""
+            span = selection.span if when and selection.span else ()
+            during = f" ({' to '.join(clock(end, zone) for end in span)})" if span else ""
+            raise InputError(
+                f"This would erase {count(len(entries), 'entry', 'entries')}{during}{older}. "
+                "Forgetting cannot be undone; add --yes to go ahead."
+            )
+        erased = assistant.forget_selected(selection)
     if as_json:
-        show_record({"erased": len(set(ids))})
+        show_record({"erased": erased})
     else:
-        show(f"Erased {count(len(set(ids)), 'entry', 'entries')}.")
+        show(f"Erased {count(erased, 'entry', 'entries')}.")

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from egocue.cli.common import Json, SettingsFile, clock, open_assistant, time_option
+from egocue.cli.common import Json, SettingsFile, entry_line, open_assistant, time_option
 from egocue.cli.terminal import show, show_record, tell_user
 
 
@@ -24,6 +24,6 @@ def recall(
             show_record(as_record(entry, assistant.zone) | {"score": item.score, "superseded_by": item.superseded_by})
         else:
             outdated = f"; superseded by {item.superseded_by}" if item.superseded_by else ""
-            show(f"{clock(entry.time, assistant.zone)}  {' '.join(entry.text.split())}  [{entry.id}{outdated}]")
+            show(entry_line(entry, assistant.zone, outdated))
     if not found:
         tell_user("There are no entries to search.")

@@ -20,6 +20,10 @@ STATUS_SECONDS = 60.0
 """The same for the status of a live run."""
 
 _WRITING = threading.RLock()
+_DRIVING = (*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+"""Codes that drive a terminal, break a line or turn text round."""
+_SPELT_OUT = {code: rf"\u{code:04x}" for code in _DRIVING}
+"""As in JSON, so that a record means the same."""
 
 
 class _ProgressDisplay:
@@ -71,7 +75,8 @@ class _StatusLine:
 
             with _WRITING:
                 self._shown, width = text, (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
-                print(f"\r{set_cell_size(text, width).rstrip()}\x1b[K", end="", file=sys.stderr, flush=True)
+                fitted = set_cell_size(text.translate(_SPELT_OUT), width).rstrip()
+                print(f"\r{fitted}\x1b[K", end="", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self._shown:
@@ -86,7 +91,7 @@ def _write(text: str, stream: TextIO) -> None:
     with _WRITING:
         progress.clear()
         status_line.clear()
-        print(text, file=stream, flush=True)
+        print(text.translate(_SPELT_OUT), file=stream, flush=True)
 
 
 def show(text: str) -> None:
@@ -94,8 +99,7 @@ def show(text: str) -> None:
 
 
 def show_record(record: Mapping[str, object]) -> None:
-    # The line separators of Unicode are escaped, as some readers split lines on them.
-    show(json.dumps(record, ensure_ascii=False).translate({0x2028: r"\u2028", 0x2029: r"\u2029"}))
+    show(json.dumps(record, ensure_ascii=False))
 
 
 def show_table(rows: Sequence[Sequence[str]], say: Callable[[str], None] = show) -> None:

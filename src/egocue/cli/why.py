@@ -4,7 +4,6 @@ import typer
 
 from egocue.cli.common import Json, SettingsFile, clock, hint_record, open_assistant
 from egocue.cli.terminal import show, show_record
-from egocue.core.errors import InputError
 
 
 def why(
@@ -16,10 +15,8 @@ def why(
     from egocue.runtime.exporting import as_record
 
     with open_assistant(settings) as assistant:
-        hint, zone = next((hint for hint in assistant.log() if hint.id == hint_id), None), assistant.zone
-        if hint is None:
-            raise InputError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
-        entries = [entry for key in hint.evidence if (entry := assistant.memory.entry(key))]
+        hint, zone = assistant.browse.hint(hint_id), assistant.zone
+        entries = assistant.browse.entries(hint.evidence)
     reaction = hint.feedback and hint.feedback.reaction
     if as_json:
         cited = [as_record(entry, zone) for entry in entries]

@@ -156,6 +156,21 @@ class ActionSettings(_Section):
         return self
 
 
+class ConsoleSettings(_Section):
+    """For `egocue serve`."""
+
+    source: str | None = Field(default=None, min_length=1)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8765, ge=0, le=65_535)
+    names: tuple[str, ...] = ()
+    """By which browsers may reach it, besides its address."""
+    tls: bool | None = None
+    """By default it is on with a certificate, or where other machines can connect."""
+    certificate: str | None = None
+    key: str | None = None
+    requests_per_second: float = Field(default=200.0, gt=0, le=100_000)
+
+
 class StageSettings(_Section):
     """Replacements for the stages, each as `module:Class`."""
 
@@ -179,6 +194,7 @@ class Settings(_Section):
     actions: dict[str, ActionSettings] = {}
     stages: StageSettings = StageSettings()
     endpoint: EndpointSettings = EndpointSettings()
+    console: ConsoleSettings = ConsoleSettings()
 
     @field_validator("timezone")
     @classmethod
@@ -203,6 +219,22 @@ class Settings(_Section):
 
     def asks_endpoint_for(self, use: EndpointUse) -> bool:
         return self.models.profile == "endpoint" and use in self.endpoint.uses
+
+    @property
+    def outlets(self) -> list[str]:
+        """Each way in which the wearer's data may leave egocue, in words. A URL's path may be a secret."""
+        sent = {"captions": "frames", "cues": "your notes", "verification": "frames with the notes that they match"}
+        uses = ", ".join(sent[use] for use in self.endpoint.uses if self.asks_endpoint_for(use))
+        return [
+            *([f"The model server at {_host_of(self.endpoint.url)} is sent {uses}."] if uses else []),
+            *(
+                f'The webhook "{name}" at {_host_of(action.webhook)} is sent the reminders that it delivers.'
+                if action.webhook
+                else f'The function {action.call} is given the reminders that "{name}" delivers.'
+                for name, action in self.actions.items()
+            ),
+            *(f"The {stage} is {named}, whose code may do anything." for stage, named in self.stages if named),
+        ]
 
     def with_policy(self, use: str | None) -> "Settings":
         """None changes nothing."""
@@ -234,6 +266,10 @@ class Settings(_Section):
     @classmethod
     def of_home(cls, home: Path) -> "Settings":
         return cls.load(home / SETTINGS_FILE) if (home / SETTINGS_FILE).is_file() else cls()
+
+
+def _host_of(url: str | None) -> str:
+    return re.sub(r"^\w+://(?:[^/]*@)?|[/?].*", "", url or "")
 
 
 def first_fault(error: ValidationError) -> str:

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from egocue.core import limits
 from egocue.core.actions import Action
 from egocue.core.controls import Controls
-from egocue.core.decisions import QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
+from egocue.core.decisions import PAUSED, QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
 from egocue.core.errors import InputError, NotFoundError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
@@ -27,7 +27,6 @@ from egocue.core.settings import Settings, default_home, first_fault
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
-from egocue.memory_graph.erasing import Span
 from egocue.memory_graph.memory import Memory
 from egocue.memory_graph.program.choice import Choice, Program
 from egocue.models.captioner import QUESTION as USUAL_PROMPT
@@ -49,11 +48,12 @@ from egocue.policies.restraint import tuned
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
 from egocue.policies.wording import ClauseWording
+from egocue.runtime.browsing import Browser
 from egocue.runtime.correcting import reworded, set_triggers
 from egocue.runtime.deciding import Decider
 from egocue.runtime.delivery import allowed_actions
 from egocue.runtime.exporting import export_records
-from egocue.runtime.finding import matching, span_of
+from egocue.runtime.finding import Selection, span_of
 from egocue.runtime.holds import Holds
 from egocue.runtime.importing import read_history
 from egocue.runtime.live.beacon import Beacon
@@ -71,7 +71,6 @@ Time = datetime | str
 P = ParamSpec("P")
 T = TypeVar("T")
 
-PAUSED = "capture is paused"
 STALE = timedelta(seconds=10)
 """A caption that comes later than this after its frame is stored, but gives no hint."""
 
@@ -148,6 +147,7 @@ class Assistant:
         self._store = Store(self.home, overlay=overlay)
         self.memory = Memory(self._store, self._models, self.settings, progress, choice)
         self.procedures = Procedures(self._store, self.memory, self._turn, self._utc, progress)
+        self.browse = Browser(self._store, self.memory, self._turn)
         self._holds = None if overlay else Holds(self._store.held)
         self.beacon = Beacon(None if overlay else self.home)
 
@@ -356,32 +356,35 @@ class Assistant:
         """Erases entries and all that was derived from them."""
         self.memory.writer.erase(entry_ids)
 
-    @_in_turn
     def forget_between(self, start: Time, end: Time) -> int:
         """Erases all that was said, seen or decided then, and returns the number of entries."""
-        return self.memory.writer.erase([], self.span(since=start, until=end))
+        return self.forget_selected(Selection.of([], None, None, start, end, self.zone))
 
-    @_in_turn
     def find(self, words: str | None = None, *, since: Time | None = None, until: Time | None = None) -> list[Entry]:
         """Every entry that has all the words and falls between the times, oldest first. Nothing is ranked."""
-        return matching(words, self.span(since=since, until=until), self._store)
+        return self.selected(Selection(words=words, span=span_of(None, since, until, self.zone)))
 
-    def span(self, when: str | None = None, *, since: Time | None = None, until: Time | None = None) -> Span:
-        return span_of(when, since, until, self.zone)
+    @_in_turn
+    def selected(self, selection: Selection) -> list[Entry]:
+        return selection.entries(self._store)
+
+    @_in_turn
+    def forget_selected(self, selection: Selection) -> int:
+        if selection.words is None:
+            return self.memory.writer.erase(selection.ids, selection.span)
+        return self.memory.writer.erase([entry.id for entry in selection.entries(self._store)])
 
     @_in_turn
     def correct(self, entry_id: str, text: str) -> Understanding:
         """Gives an entry new words, and erases the old ones as `forget` would. Its id and time stay."""
-        entry = reworded(entry_id, text, self.memory)
-        self.memory.writer.reword(entry)
-        self._learn_looks(entry.id)
-        return understanding(entry, [], self._context(max(entry.time, self._utc(None))))
+        self.memory.writer.reword(reworded(entry_id, text, self.memory))
+        return self._corrected(entry_id)
 
     @_in_turn
-    def correct_cue(self, entry_id: str, triggers: Sequence[str], *, note: str | None = None) -> None:
+    def correct_cue(self, entry_id: str, triggers: Sequence[str], *, note: str | None = None) -> Understanding:
         """Sets the things that bring an entry up. With none it gives no more hints, and can still be found."""
         set_triggers(entry_id, note, triggers, self._store, self.memory)
-        self._learn_looks(entry_id)
+        return self._corrected(entry_id)
 
     @_in_turn
     def held_back(self) -> list[Held]:
@@ -405,6 +408,12 @@ class Assistant:
             is_hours = error.errors()[0]["loc"] == ("quiet_hours",)
             raise InputError("Give quiet hours as 22:00-07:00." if is_hours else first_fault(error)) from None
         return controls
+
+    @property
+    @_in_turn
+    def revision(self) -> tuple[str, str]:
+        """Marks that change with any program's write, and with any erasure."""
+        return "{}.{}".format(*self._store.revision()), self._store.meta("erasure") or ""
 
     def speak_only_while(self, is_heard: Callable[[], bool]) -> None:
         self._decider.is_heard = is_heard
@@ -461,9 +470,11 @@ class Assistant:
         settings = tuned(self.settings, controls.talkativeness)
         return Context(self._utc(now), self.zone, settings, self.memory, log, None, self.actions, controls)
 
-    def _learn_looks(self, entry_id: str) -> None:
+    def _corrected(self, entry_id: str) -> Understanding:
+        entry = self.browse.entry(entry_id)
         if self.beacon.is_lit_by_another:
             self.memory.writer.add_looks(self.memory.graph.notes_of(entry_id))
+        return understanding(entry, [], self._context(max(entry.time, self._utc(None))))
 
     def _settle(self, receipt: Receipt, context: Context) -> None:
         with self._store.transaction():

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from egocue.core import limits
-from egocue.core.errors import InputError
+from egocue.core.errors import InputError, NotFoundError
 from egocue.core.memories import Entry
 from egocue.core.text_files import clean_text
 from egocue.core.times import parse_time, to_utc
@@ -13,11 +15,39 @@ from egocue.memory_graph.erasing import Span
 from egocue.memory_graph.when.spans import read_span
 from egocue.store.store import Store
 
+End = datetime | str | None
+
 ALL_TIME = datetime(1800, 1, 1, tzinfo=UTC), datetime(2300, 1, 1, tzinfo=UTC)
 _SPACED = ("LATIN", "DIGIT", "GREEK", "CYRILLIC")
 
 
-def span_of(when: str | None, since: datetime | str | None, until: datetime | str | None, zone: tzinfo) -> Span:
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Entries by id; or by words, by time, or by both. A time alone takes in the hints of that time too."""
+
+    ids: tuple[str, ...] = ()
+    words: str | None = None
+    span: Span | None = None
+
+    @classmethod
+    def of(
+        cls, ids: Sequence[str], words: str | None, when: str | None, since: End, until: End, zone: tzinfo
+    ) -> "Selection":
+        is_timed = any(part is not None for part in (when, since, until))
+        if bool(ids) == (words is not None or is_timed):
+            raise InputError("Say what to forget: either ids, or else words, a time or both.")
+        return cls(tuple(dict.fromkeys(ids)), words, span_of(when, since, until, zone) if is_timed else None)
+
+    def entries(self, store: Store) -> list[Entry]:
+        if not self.ids:
+            return matching(self.words, self.span or ALL_TIME, store)
+        found = store.entries.each_of(self.ids, None)
+        if missing := set(self.ids) - {entry.id for entry in found}:
+            raise NotFoundError(f"There is no entry {min(missing)!r}; nothing was erased.")
+        return found
+
+
+def span_of(when: str | None, since: End, until: End, zone: tzinfo) -> Span:
     """From words, or from its ends. An end that is left out is open."""
     if when is not None:
         if since is not None or until is not None:

@@ -44,27 +44,37 @@ class Voice:
         self._frames: Queue[tuple[av.AudioFrame, bool]] = Queue(_WAITING_FRAMES)
         self._speech: Queue[Speech] = Queue(_WAITING_SPEECH)
         self._threads: list[threading.Thread] = []
-        self._closed = threading.Event()
+        self._closed, self._not_listening = threading.Event(), threading.Event()
+        self._microphone: Microphone | None = None
         self._speaking = threading.Lock()
         self._deaf_seconds = _TAIL_SECONDS
         self._takes_feed = self._has_lost_sound = self._is_behind = self._has_told_how_to_answer = False
 
-    def start(self, on_words: Callable[[str], None], *, microphone: bool) -> None:
+    def start(self, on_words: Callable[[str], None], *, microphone: bool, paused: bool = False) -> None:
         """Calls `on_words`, on another thread, with what followed the wake word."""
         if not self._hearing or self._threads:
             raise EgocueError("This voice was not made to listen, or is listening already.")
-        device = Microphone(self._settings.voice.microphone) if microphone else None
+        self._microphone = Microphone(self._settings.voice.microphone) if microphone else None
         self._deaf_seconds += 0.0 if microphone else self._settings.voice.stream_delay_seconds
         self._takes_feed = not microphone
         stall = _MICROPHONE_STALL_SECONDS if microphone else self._settings.perception.stall_seconds
         self._spawn(self._detect, SpeechDetector(), stall)
         self._spawn(self._transcribe, self._hearing, on_words)
-        if device:
-            self._spawn(device.record, self._take, self._closed)
+        self._not_listening.set()
+        self.pause(paused)
+
+    def pause(self, is_paused: bool) -> None:
+        """A pause closes the microphone, and nothing more is heard from a source's sound."""
+        if is_paused:
+            self._not_listening.set()
+        elif self._not_listening.is_set() and not self._closed.is_set():
+            self._not_listening = threading.Event()
+            if self._microphone:
+                self._spawn(self._microphone.record, self._take, self._not_listening)
 
     def feed(self, frame: av.AudioFrame) -> None:
         """Takes a frame of a live source's audio track, unless it listens to a microphone. Never blocks."""
-        if self._takes_feed and not self._closed.is_set():
+        if self._takes_feed and not self._not_listening.is_set():
             self._take(frame)
 
     def say(self, text: str, *, expects_answer: bool = False) -> None:
@@ -83,6 +93,7 @@ class Voice:
     def close(self) -> None:
         """Stops listening, and cuts off what is being said."""
         self._closed.set()
+        self._not_listening.set()
         for thread in self._threads:
             if thread is not threading.current_thread():
                 thread.join(_CLOSING_SECONDS)
@@ -134,7 +145,7 @@ class Voice:
                 continue
             try:
                 for words in hearing.requests_in(speech):
-                    if not self._closed.is_set():
+                    if not self._not_listening.is_set():
                         on_words(words)
             except Exception as error:  # Whatever one request raises, the next must still be heard.
                 log.warning("Something that was said could not be taken (%s: %s)", type(error).__name__, error)

@@ -1,7 +1,8 @@
 """One run: a source, the voice and the rendering, joined to the driver that suits the source."""
 
+import logging
 import math
-import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,24 +12,26 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from egocue.core.decisions import Decision, Hint
-from egocue.core.errors import EgocueError, InputError
-from egocue.core.events import Event, Utterance
+from egocue.core.decisions import PAUSED, Decision, Hint
+from egocue.core.errors import EgocueError, InputError, PausedError
+from egocue.core.events import Event, Tick, Utterance
 from egocue.core.progress import Progress, silent
 from egocue.perception.narrations import is_narration
 from egocue.perception.pictures import Picture, turned
 from egocue.perception.scenes import SceneWatcher
-from egocue.perception.streams import Capture, is_live
+from egocue.perception.streams import is_live
 from egocue.runtime import drivers
 from egocue.runtime.live.pace import Status
+from egocue.runtime.live.senses import Senses
 from egocue.runtime.live.timeline import Timeline
 from egocue.runtime.sources import source_moments, with_speech
 
 if TYPE_CHECKING:
     from egocue.runtime.assistant import Assistant
-    from egocue.runtime.live.session import Live
     from egocue.runtime.rendering import Renderer
     from egocue.runtime.voice import Voice
+
+log = logging.getLogger(__name__)
 
 STATUS_SECONDS = 0.25
 RENDER_SECONDS = 1 / 15
@@ -77,10 +80,13 @@ class Watch:
     def __init__(self, assistant: "Assistant", plan: Plan, audience: Audience) -> None:
         plan.check()
         assistant.open_policy()
+        if plan.source is not None and not plan.is_live and assistant.controls.paused:
+            raise PausedError("Capture is paused, so nothing would be watched; `egocue resume` ends the pause.")
         self._assistant, self._plan, self._audience = assistant, plan, audience
         self._voice: Voice | None = None
         self._renderer: Renderer | None = None
         self._fault: Exception | None = None
+        self._has_skipped = False
         self._confirming = ThreadPoolExecutor(1, "egocue-confirming")
         self.hints: list[Hint] = []
         """Those delivered so far."""
@@ -132,7 +138,13 @@ class Watch:
         moments = drivers.wall_clock(timeline, plan.duration) if waits else self._moments(start, stack)
 
         def step(event: Event, now: datetime, t: float) -> Decision:
-            return assistant.step(event, timeline.time_of(t), t)
+            # What a source says is captured too, unlike what is told.
+            is_unheard = isinstance(event, Utterance) and assistant.controls.paused
+            decision = assistant.step(Tick() if is_unheard else event, timeline.time_of(t), t)
+            if decision.reason == PAUSED and not self._has_skipped:
+                log.warning("Capture has been paused, so the source is skipped until it is resumed.")
+                self._has_skipped = True
+            return decision
 
         for turn in drivers.drive(step, moments, start, self._speak, assistant.actions):
             if turn.decision:
@@ -180,28 +192,26 @@ class Watch:
             decisions.append(decision)
             self._decided(decision, live.timeline.t())
 
-        capture = None
-        if plan.source is not None:
-            on_audio, stall = voice.feed if voice and plan.listen else None, assistant.settings.perception.stall_seconds
-            capture = Capture(str(plan.source), on_frame, on_audio=on_audio, stall_seconds=stall)
-        live = assistant.live(plan.start, speak=self._speak_live, on_decision=on_decision, for_video=bool(capture))
+        source = None if plan.source is None else str(plan.source)
+        senses = Senses(source, on_frame, voice, plan.listen, assistant.settings.perception.stall_seconds)
+        live = assistant.live(plan.start, speak=self._speak_live, on_decision=on_decision, for_video=bool(source))
         stack.enter_context(live)
         if voice:
             stack.callback(voice.close)  # First, so that nothing waits for a sentence to end.
             if plan.listen or plan.microphone:
-                voice.start(lambda words: self._pass_on(words, live), microphone=plan.microphone)
-        ended = capture.ended if capture else threading.Event()
-        if capture:
-            stack.enter_context(closing(capture)).start()
-        while not ended.wait(RENDER_SECONDS if self._renderer else STATUS_SECONDS):
+                voice.start(live.hear, microphone=plan.microphone, paused=live.is_paused)
+        stack.callback(senses.close)
+        while not senses.has_ended:
             live.check()
             if self._fault or (plan.duration is not None and live.timeline.t() >= plan.duration):
                 break
+            senses.follow(live.is_paused)
+            time.sleep(RENDER_SECONDS if self._renderer else STATUS_SECONDS)
             self._render(pictures, decisions, live.timeline.t())
-            self._audience.on_status(live.status, capture.state if capture else "")
-        if fault := self._fault or (capture and capture.fault):
+            self._audience.on_status(live.status, senses.state)
+        if fault := self._fault or senses.fault:
             raise fault
-        if ended.is_set():
+        if senses.has_ended:
             live.wait()
 
     def _speak_live(self, hint: Hint) -> None:
@@ -212,10 +222,6 @@ class Watch:
         except Exception as error:
             self._fault = error
             raise
-
-    def _pass_on(self, words: str, live: "Live") -> None:
-        self._assistant.prepare_to_hear()  # On the voice's thread, where it holds up no hint.
-        live.send(Utterance(words))
 
     def _render(self, pictures: deque[Picture], decisions: deque[Decision], t: float) -> None:
         if self._renderer:

@@ -41,6 +41,7 @@ class Capture:
         self._source = source_named(source, stall_seconds, self.ended)
         self.name = self._source.name
         """Fit to print: a URL keeps only its host and port."""
+        self.can_reopen = self._source.reconnects
         self._on_frame, self._stall_seconds = on_frame, stall_seconds
         self._backlog = Backlog()
         self._last_frame: float | None = None

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import NDArray
 
+from egocue.core.controls import Controls
 from egocue.core.decisions import Decision, Hint
 from egocue.core.errors import EgocueError, InputError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
@@ -70,7 +72,12 @@ class Live:
             *([Courier("hints", on_hint, lambda hint, done: None)] if on_hint else []),
         ]
         self._changed = threading.Condition()
-        self._events = deque[Event]()
+        self._events = deque[tuple[Event, Future[Decision] | None]]()
+        self.is_answering = False
+        """It holds during a step whose hint goes back to whoever submitted the narration."""
+        self.controls, self.revision, self.trouble = Controls(), ("", ""), ""
+        """As the loop last saw them, and why a step failed, until one has written again."""
+        self._follow_store()
         self._shot: _Shot | None = None
         self._is_working = self._is_closing = self._has_slowed = False
         self._next_tick, self._last_warning = 1.0, ""
@@ -94,6 +101,10 @@ class Live:
     def status(self) -> Status:
         return Status(self._pace.rate(time.monotonic()), self._pace.lag, self._last_hint)
 
+    @property
+    def is_paused(self) -> bool:
+        return self.controls.paused
+
     def push(self, frame: NDArray[Any] | bytes, timestamp: float | datetime | None = None) -> None:
         """An RGB array, or JPEG bytes. The timestamp is a date, or seconds on any clock. The newest frame wins."""
         self.check()
@@ -105,12 +116,29 @@ class Live:
             timestamp = to_utc(timestamp, self._assistant.zone)
         with self._changed:
             t = self.timeline.stamp(timestamp)
-            if self._watcher and self._watcher.sampler.wants(t):
+            if self._watcher and not self.is_paused and self._watcher.sampler.wants(t):
                 self._shot = _Shot(picture, t, time.monotonic())
                 self._changed.notify_all()
 
     def send(self, event: Event) -> None:
         """Any event that `Assistant.step` takes, such as a `Receipt`. They are taken in order, and none is dropped."""
+        self._post(self._checked(event))
+
+    def submit(self, event: Event) -> Future[Decision]:
+        """As `send`, for a caller that wants the decision or the error."""
+        decided = Future[Decision]()
+        decided.set_running_or_notify_cancel()
+        with self._changed:
+            self._post(self._checked(event), decided)
+        return decided
+
+    def hear(self, words: str) -> None:
+        """Call it on the thread that heard them, where loading the readers holds up no hint."""
+        self._assistant.prepare_to_hear()
+        if not self._assistant.controls.paused:
+            self.send(Utterance(words))
+
+    def _checked(self, event: Event) -> Event:
         self.check()
         if not isinstance(event, Observation | Utterance | Report | JournalRecord | Busy | Tick | Receipt):
             raise TypeError(
@@ -122,7 +150,7 @@ class Live:
             clean_text(event.text, "The text")
         if len(self._events) >= WAITING_EVENTS:
             raise InputError(f"{WAITING_EVENTS:,} events are waiting to be decided on; this one was not taken.")
-        self._post(event)
+        return event
 
     def wait(self) -> None:
         """Until all that came so far has been decided on and delivered. Captions are not waited for."""
@@ -155,9 +183,9 @@ class Live:
         if self._fault:
             raise self._fault
 
-    def _post(self, event: Event) -> None:
+    def _post(self, event: Event, decided: Future[Decision] | None = None) -> None:
         with self._changed:
-            self._events.append(event)
+            self._events.append((event, decided))
             self._changed.notify_all()
 
     def _acted(self, hint: Hint, delivered: bool) -> None:
@@ -184,9 +212,13 @@ class Live:
             self._watcher.captions.close()
         for courier in (*self._listeners, self._actions):
             courier.close()
-        for receipt in (event for event in tuple(self._events) if isinstance(event, Receipt)):
-            with suppress(EgocueError):
-                self._assistant.step(receipt, self.timeline.time_of(self.timeline.t()))
+        for event, decided in tuple(self._events):
+            if isinstance(event, Receipt):
+                with suppress(EgocueError):
+                    self._assistant.step(event, self.timeline.time_of(self.timeline.t()))
+            if decided:
+                decided.set_exception(EgocueError("This live session has been closed."))
+        self._assistant.beacon.put_out()
         self._mailbox.close()
 
     def _turn(self) -> bool:
@@ -199,8 +231,13 @@ class Live:
             self._is_working, is_open = True, not self._is_closing
             waiting = len(self._events)
         self._follow_clock()
+        self._follow_store()
         for _ in range(waiting):
-            self._step(event := self._events.popleft())
+            event, decided = self._events.popleft()
+            if decided:
+                self._answer(event, decided)
+            else:
+                self._step(event)
             if isinstance(event, Utterance):  # What the words made due need not wait for the next second.
                 self._next_tick = 0.0
         if is_open:
@@ -208,7 +245,28 @@ class Live:
         if is_open and (t := self.timeline.t()) >= self._next_tick:
             self._next_tick = math.floor(t) + 1
             self._step(Tick())
+            if self._watcher:
+                self._assistant.beacon.light()
         return is_open
+
+    def _follow_store(self) -> None:
+        with suppress(EgocueError):  # The next step tells of it.
+            controls, self.revision = self._assistant.controls, self._assistant.revision
+            if controls.paused != self.is_paused:
+                log.info("Capture is paused." if controls.paused else "Capture is resumed.")
+                self._shot = None
+            self.controls = controls
+
+    def _answer(self, event: Event, decided: Future[Decision]) -> None:
+        self.is_answering = isinstance(event, Observation)
+        try:
+            decided.set_result(self._decide(event, self.timeline.t()))
+        except BaseException as error:
+            decided.set_exception(error)
+            if not isinstance(error, EgocueError):
+                raise
+        finally:
+            self.is_answering = False
 
     def _look(self) -> None:
         if not (watcher := self._watcher):
@@ -232,22 +290,26 @@ class Live:
 
     def _step(self, event: Event, t: float | None = None) -> None:
         """A fault that may pass, such as a full disk, is told once and does not end the day."""
-        t = self.timeline.t() if t is None else t
-        if isinstance(event, Scene):
-            event = replace(event, seen_at=self.timeline.time_of(event.t))
         try:
-            decision = self._assistant.step(event, self.timeline.time_of(t), round(t, 3))
+            self._decide(event, self.timeline.t() if t is None else t)
         except EgocueError as error:
             if str(error) != self._last_warning:
                 log.warning("%s", error)
-            self._last_warning = str(error)
-            return
+            self._last_warning = self.trouble = str(error)
+        else:
+            self.trouble = "" if isinstance(event, Scene | Receipt) else self.trouble  # These write.
+
+    def _decide(self, event: Event, t: float) -> Decision:
+        if isinstance(event, Scene):
+            event = replace(event, seen_at=self.timeline.time_of(event.t))
+        decision = self._assistant.step(event, self.timeline.time_of(t), round(t, 3))
         if t < SETTING_SECONDS:
             self._dated[0].extend([Entry.create(event.seen_at, event.text).id] if isinstance(event, Scene) else [])
             self._dated[1].extend([decision.hint.id] if decision.hint else [])
-        self._hand_on(decision)
+        self.hand_on(decision)
+        return decision
 
-    def _hand_on(self, decision: Decision) -> None:
+    def hand_on(self, decision: Decision) -> None:
         self._on_decision(decision)
         if hint := decision.hint:
             self._last_hint = hint

@@ -1,0 +1,1 @@
+"""The web page, the HTTP API and the MCP server."""
