@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -31,6 +32,7 @@ from egocue.memory_graph.recent import RecentEpisodes
 from egocue.memory_graph.retention import Retention
 from egocue.models.suite import Models
 from egocue.store.columns import pack, unpack
+from egocue.store.failures import NoRoomError
 from egocue.store.sights import StoredScene
 from egocue.store.store import Store
 
@@ -97,7 +99,7 @@ class Writer:
         repeats = find_repeats(entries, vectors, self._recent, store, progress)
         compiled = compile_entries(entries, vectors, self._models, self._zone, progress)
         changes = self._clerk.changes(compiled.statements, restored or Restored(), progress)
-        notes = _allowing_for(changes, compiled.notes)
+        notes = allowing_for(changes, compiled.notes)
         notes = with_corrections(notes, entries, corrections, self._models, self._zone) if corrections else notes
         linker, revision = self._linker() if notes else None, store.meta("notes")
         since = min((note.time for note in notes), default=entries[0].time)
@@ -141,9 +143,9 @@ class Writer:
         store, encoder = self._store, self._models.image_encoder
         known = store.sights.looks(encoder.fingerprint)
         if new := encoder.looks(sorted(phrases - known.keys()), self._progress):
-            with store.transaction():
+            with suppress(NoRoomError), store.transaction():
                 # Learning takes seconds, in which another program may have erased where a phrase came from.
-                wanted = new.keys() if store.meta("erasure") == self._first_erasure else self._wanted_looks()
+                wanted = new.keys() if store.meta("erasure") == self._first_erasure else self.wanted_looks()
                 store.sights.add_looks(encoder.fingerprint, {key: new[key] for key in new.keys() & wanted})
         return known | {phrase: unpack([pack(look)])[0] for phrase, look in new.items()}
 
@@ -228,7 +230,7 @@ class Writer:
             store.set_meta(ERASED_SPAN, " ".join(time.isoformat() for time in span))
         store.keys.optimize()
         store.versions.clear_after_erasure(tasks)
-        store.sights.keep_looks(self._wanted_looks())
+        store.sights.keep_looks(self.wanted_looks())
         self._relink(min((entry.time for entry in entries), default=_NEVER))
         store.mark_changed("vectors", "procedures")
         store.mark_erasure()
@@ -244,7 +246,7 @@ class Writer:
         linker = self._linker()
         self._save_links(linker, self._links(linker, {}, since, silent))
 
-    def _wanted_looks(self) -> set[str]:
+    def wanted_looks(self) -> set[str]:
         store = self._store
         wanted = [*triggers_of(store.notes.all()), *_things(store.intents.requests())]
         steps = {look_of(step.text) for version in store.versions.current() for step in version.procedure.steps}
@@ -285,7 +287,7 @@ class Writer:
         return encoder.looks(sorted(phrases - self._store.sights.looks(encoder.fingerprint).keys()), progress)
 
 
-def _allowing_for(changes: Changes, notes: Mapping[Note, Vectors]) -> dict[Note, Vectors]:
+def allowing_for(changes: Changes, notes: Mapping[Note, Vectors]) -> dict[Note, Vectors]:
     """Words that have closed or changed an intent are spoken for, and need more to show that they end a note too."""
     spent = {revision.entry for revision in changes.revisions}
     return {

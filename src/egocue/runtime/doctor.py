@@ -14,6 +14,7 @@ import numpy as np
 
 from egocue.core.errors import EgocueError, ModelError, StoreError
 from egocue.core.program import Episode
+from egocue.core.progress import Progress, silent
 from egocue.core.settings import SETTINGS_FILE, Settings
 from egocue.memory_graph.program.choice import SHIPPED, Choice, promotions
 from egocue.memory_graph.program.sandbox import why_no_sandbox
@@ -25,9 +26,11 @@ from egocue.policies.learnt.policy import load_policy, policy_path
 from egocue.runtime.delivery import function_named
 from egocue.runtime.remote import check_server
 from egocue.runtime.stages import replacement
+from egocue.store.failures import DamagedError
 from egocue.store.store import STORE_FILE, Store
 
 DECODERS = ("h264", "hevc", "vp9", "av1", "mpeg4", "mjpeg", "gif")
+FAULTS_NAMED = 3
 
 _OPTIONAL = {"step_reader": "only procedures need it", "reranker": "search works without it, but finds less"}
 _BLANK = np.zeros((64, 64, 3), np.uint8)
@@ -49,7 +52,7 @@ class Check:
     detail: str
 
 
-def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterator[Check]:
+def examine(home: Path, settings_file: Path | None, *, download: bool, progress: Progress = silent) -> Iterator[Check]:
     """Runs each model once. Only with `download` is a missing one fetched."""
     settings, path = Settings(), settings_file or home / SETTINGS_FILE
     try:
@@ -62,7 +65,7 @@ def examine(home: Path, settings_file: Path | None, *, download: bool) -> Iterat
         yield Check("settings", True, f"{path if path.is_file() else 'the defaults'}; time zone {_zone(settings)}")
     except EgocueError as error:
         yield Check("settings", False, str(error))
-    yield _check("store", partial(_store, home))
+    yield _check("store", partial(check_store, home, progress))
     yield _check("memory program", partial(_program, home, settings))
     yield _check("decoders", _decoders)
     for part in _TRIALS:
@@ -105,15 +108,16 @@ def _zone(settings: Settings) -> str:
     return settings.timezone or f"{datetime.now(settings.zone):%Z}, the system's"
 
 
-def _store(home: Path) -> str:
+def check_store(home: Path, progress: Progress = silent) -> str:
     if not (home / STORE_FILE).exists():
         with closing(sqlite3.connect(":memory:")) as probe:
             if ("ENABLE_FTS5",) not in probe.execute("PRAGMA compile_options").fetchall():
                 raise StoreError("this Python's SQLite was built without FTS5")
         return f"none yet; it will be made in {home}"
     with closing(Store(home)) as store:
-        if faults := store.faults():
-            raise StoreError(f"{store.path} is damaged: {faults[0]}")
+        if faults := store.faults(progress):
+            more = f"; and {len(faults) - FAULTS_NAMED} more" if faults[FAULTS_NAMED:] else ""
+            raise DamagedError("; ".join(faults[:FAULTS_NAMED]) + more, store.path)
         counts = (
             f"{store.entries.count():,} entries, {len(store.notes.all()):,} notes, {len(store.hints.all()):,} hints"
         )

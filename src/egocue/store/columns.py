@@ -7,6 +7,9 @@ from datetime import UTC, datetime
 import numpy as np
 
 from egocue.core.memories import Vectors
+from egocue.store.failures import decoder
+
+_UNIT_SLACK = 0.05
 
 
 def seconds(as_of: datetime | None) -> float:
@@ -14,6 +17,7 @@ def seconds(as_of: datetime | None) -> float:
     return math.inf if as_of is None else as_of.timestamp()
 
 
+@decoder("a time")
 def moment(stored: float) -> datetime:
     return datetime.fromtimestamp(stored, UTC)
 
@@ -22,9 +26,15 @@ def pack(vector: Vectors) -> bytes:
     return vector.astype("<f2").tobytes()
 
 
+@decoder("a vector")
 def unpack(blobs: Sequence[bytes]) -> Vectors:
+    """Every vector is stored with unit length, which garbage hardly ever has."""
     width = len(blobs[0]) // 2 if blobs else 0
-    return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), width).astype(np.float32)
+    with np.errstate(all="ignore"):
+        vectors = np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), width).astype(np.float32)
+        if not (abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < _UNIT_SLACK).all():
+            raise ValueError("not a unit vector")
+    return vectors
 
 
 def pack_views(views: Vectors) -> bytes:

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egocue.core.memories import Entry, Vectors
+from egocue.store import glance
 from egocue.store.columns import moment, pack, seconds, unpack
-from egocue.store.database import Database
+from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 _SELECT = "SELECT id, entries.time, entries.text, source FROM entries"
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -32,16 +34,14 @@ class Page(NamedTuple):
 class Entries:
     def __init__(self, database: Database) -> None:
         self._db = database
+        self._check_counts, self._check_words = glance.at_counts(database), glance.at_words(database, "entry_words")
 
     def add(self, entries: Sequence[Entry], vectors: Iterable[Vectors], entities: Sequence[Iterable[str]]) -> None:
         self._db.insert_many(
             "INSERT INTO entries (id, time, text, source, vector)",
             ((e.id, seconds(e.time), e.text, e.source, pack(v)) for e, v in zip(entries, vectors, strict=True)),
         )
-        self._db.insert_many(
-            "INSERT OR IGNORE INTO mentions",
-            ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),
-        )
+        self.add_mentions(entries, entities)
 
     def replace_mentions(self, entries: Sequence[Entry], entities: Sequence[Iterable[str]]) -> None:
         """Writes only what differs, since each row costs its tallies too."""
@@ -73,6 +73,7 @@ class Entries:
 
     def with_word(self, word: str) -> set[str]:
         """The ids of all that have it, in any of its forms."""
+        self._check_words()
         sql = "SELECT id FROM entries JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ?"
         return {entry_id for (entry_id,) in self._db.rows(sql, _quoted(word))}
 
@@ -102,17 +103,29 @@ class Entries:
         sql = f"SELECT id, vector FROM entries WHERE id IN {_LISTED} AND +time <= ?2"
         return {key: unpack([blob])[0] for key, blob in self._db.rows(sql, json.dumps(list(ids)), seconds(as_of))}
 
+    def without_vectors(self) -> list[Entry]:
+        """In a store that is being rebuilt, those that are still to be indexed."""
+        return self._select("WHERE length(vector) = 0 ORDER BY key")
+
+    def add_mentions(self, entries: Sequence[Entry], entities: Sequence[Iterable[str]]) -> None:
+        self._db.insert_many(
+            "INSERT OR IGNORE INTO mentions",
+            ((name, seconds(e.time), e.id) for e, names in zip(entries, entities, strict=True) for name in names),
+        )
+
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE entries SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
 
     def with_words(self, phrases: Sequence[str], limit: int, as_of: datetime | None) -> list[Entry]:
         """The best by BM25 that have any of the phrases."""
+        self._check_words()
         return self._select(_BY_WORDS, any_of(phrases), seconds(as_of), None, limit) if phrases else []
 
     def by_words(
         self, phrases: Sequence[str], limit: int, as_of: datetime | None, since: datetime | None
     ) -> list[tuple[str, float]]:
         """The same, as ids and scores."""
+        self._check_words()
         sql = f"SELECT id, -rank FROM entries {_BY_WORDS}"
         return self._db.rows(sql, any_of(phrases), seconds(as_of), since and seconds(since), limit) if phrases else []
 
@@ -136,6 +149,7 @@ class Entries:
 
     def phrase_count(self, phrase: str, as_of: datetime | None) -> int:
         """All that have it, less those after `as_of`. Looking up times is the slow part, and few need it."""
+        self._check_words()
         sql = "SELECT count(*) FROM entry_words"
         count = int(self._db.value(f"{sql} WHERE entry_words MATCH ?", _quoted(phrase)))
         if count and (first := self._db.value("SELECT min(+key) FROM entries WHERE time > ?", seconds(as_of))):
@@ -169,6 +183,7 @@ class Entries:
         return self._select("WHERE (id = ?1 OR routine = ?1) AND +time <= ?2 ORDER BY time", first, seconds(as_of))
 
     def erase(self, ids: Sequence[str]) -> None:
+        self._check_words()  # A damaged index might keep their words.
         erased = set(ids)
         for entry_id in ids:
             # A routine outlives its first episode: the next one takes over.
@@ -195,6 +210,7 @@ class Entries:
 
     def _tally(self, entity: str, rows: str, as_of: datetime | None) -> int:
         """The tallies up to the period of `as_of`, less the rows in that period that come after it."""
+        self._check_counts()
         if as_of is None:
             return int(self._db.value("SELECT total(count) FROM tallies WHERE entity = ?", entity))
         period = int(seconds(as_of)) >> _PERIOD_BITS
@@ -205,8 +221,15 @@ class Entries:
         return int(self._db.value(sql, entity, period, seconds(as_of)))
 
     def _select(self, clauses: str, *parameters: object) -> list[Entry]:
-        rows = self._db.rows(f"{_SELECT} {clauses}", *parameters)
-        return [Entry(entry_id, moment(time), text, source) for entry_id, time, text, source in rows]
+        return list(map(entry_of, self._db.rows(f"{_SELECT} {clauses}", *parameters)))
+
+
+@decoder("an entry")
+def entry_of(row: Row) -> Entry:
+    entry_id, time, text, source = row
+    if not type(entry_id) is type(text) is type(source) is str:
+        raise TypeError("not text")
+    return Entry(entry_id, moment(time), text, source)
 
 
 def vector_pages(database: Database, rows_after: str, key: int) -> Iterator[Page]:

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from egocue.core.decisions import Held
 from egocue.store.columns import moment, seconds
-from egocue.store.database import Database
+from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 KEPT = 2000
 
@@ -30,10 +31,13 @@ class HeldLog:
     def latest(self, limit: int = KEPT, before: datetime | None = None) -> list[Held]:
         """Newest first."""
         sql = "SELECT * FROM held WHERE time < ? ORDER BY time DESC, id LIMIT ?"
-        return [
-            Held(key, moment(time), kind, text, seen, reason, tuple(json.loads(evidence)))
-            for key, time, kind, text, seen, reason, evidence in self._db.rows(sql, seconds(before), limit)
-        ]
+        return list(map(held_of, self._db.rows(sql, seconds(before), limit)))
 
     def erase(self, ids: Sequence[str]) -> None:
         self._db.write_many("DELETE FROM held WHERE id = ?", ((key,) for key in ids))
+
+
+@decoder("a hint that was held back")
+def held_of(row: Row) -> Held:
+    key, time, kind, text, seen, reason, evidence = row
+    return Held(key, moment(time), kind, text, seen, reason, tuple(json.loads(evidence)))

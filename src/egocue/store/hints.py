@@ -10,6 +10,7 @@ from typing import NamedTuple
 from egocue.core.decisions import Feedback, Hint, HintStatus, Situation
 from egocue.store.columns import moment, seconds
 from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 
 class Mark(NamedTuple):
@@ -41,12 +42,12 @@ class HintLog:
     def latest(self, limit: int, before: datetime | None = None) -> list[Hint]:
         """Newest first."""
         sql = "SELECT * FROM hints WHERE time < ? ORDER BY time DESC, rowid DESC LIMIT ?"
-        return list(map(_hint, self._db.rows(sql, seconds(before), limit)))
+        return list(map(hint_of, self._db.rows(sql, seconds(before), limit)))
 
     def with_feedback(self, memory: str) -> list[Hint]:
         """Those of this note that the wearer has reacted to, in the order of the reactions."""
         sql = "SELECT * FROM hints WHERE memory = ? AND reaction IS NOT NULL ORDER BY reacted, rowid"
-        return list(map(_hint, self._db.rows(sql, memory)))
+        return list(map(hint_of, self._db.rows(sql, memory)))
 
     def add(self, hints: Sequence[Hint]) -> None:
         self._db.write_many(f"INSERT OR REPLACE INTO hints VALUES ({', '.join('?' * 15)})", map(_row, hints))
@@ -89,7 +90,7 @@ class HintLog:
         self._db.write_many("UPDATE hints SET trace = ?, situation = ? WHERE id = ?", rows)
 
     def _select(self, where: str, *parameters: object) -> list[Hint]:
-        return list(map(_hint, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))
+        return list(map(hint_of, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))
 
 
 def _row(hint: Hint) -> Row:
@@ -104,7 +105,8 @@ def _situation(hint: Hint) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _hint(row: Row) -> Hint:
+@decoder("a hint")
+def hint_of(row: Row) -> Hint:
     """Cached, as the gate reads the last hour's hints again for every candidate."""
     hint_id, time, t, kind, text, cited, memory, trace, status, action, key, is_question, seen, reaction, reacted = row
     said = (hint_id, moment(time), kind, text, tuple(json.loads(cited)), memory, tuple(json.loads(trace)), t)

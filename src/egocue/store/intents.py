@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from egocue.core.intents import Condition, Request, Revision, Statement
 from egocue.store.columns import moment, seconds
 from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 _CONDITION, _STATEMENT = TypeAdapter(Condition), TypeAdapter(Statement)
 
@@ -36,17 +37,14 @@ class Intents:
 
     def requests(self, after: int = 0, last: float = float("inf")) -> list[Request]:
         rows = self._db.rows("SELECT * FROM requests WHERE key > ? AND key <= ? ORDER BY key", after, last)
-        return [
-            Request(key, entry, moment(time), text, goal, reason, _CONDITION.validate_json(condition), bool(told))
-            for _, key, entry, time, text, goal, reason, condition, told in rows
-        ]
+        return list(map(request_of, rows))
 
     def revisions(self, after: int = 0, last: float = float("inf")) -> list[Revision]:
         rows = self._db.rows("SELECT * FROM revisions WHERE key > ? AND key <= ? ORDER BY key", after, last)
-        return list(map(_revision, rows))
+        return list(map(revision_of, rows))
 
     def loose_ends(self) -> list[Statement]:
-        return [_STATEMENT.validate_json(row[0]) for row in self._db.rows("SELECT statement FROM loose_ends")]
+        return [statement_of(row[0]) for row in self._db.rows("SELECT statement FROM loose_ends")]
 
     def change_loose_ends(self, added: Sequence[Statement], tied: Sequence[str]) -> None:
         self._db.write_many("DELETE FROM loose_ends WHERE id = ?", ((key,) for key in tied))
@@ -64,7 +62,19 @@ def _revision_row(r: Revision) -> Row:
     return r.id, r.request, seconds(r.time), r.act, r.entry, _json(r), r.until and seconds(r.until), r.detail, r.told
 
 
-def _revision(row: Row) -> Revision:
+@decoder("a reminder")
+def request_of(row: Row) -> Request:
+    _, key, entry, time, text, goal, reason, condition, told = row
+    return Request(key, entry, moment(time), text, goal, reason, _CONDITION.validate_json(condition), bool(told))
+
+
+@decoder("a change to a reminder")
+def statement_of(stored: str) -> Statement:
+    return _STATEMENT.validate_json(stored)
+
+
+@decoder("a change to a reminder")
+def revision_of(row: Row) -> Revision:
     _, key, request, time, act, entry, condition, until, detail, told = row
     until = None if until is None else moment(until)
     return Revision(

@@ -11,6 +11,7 @@ from egocue.core.journal import Line
 from egocue.core.procedures import task_key
 from egocue.store.columns import seconds
 from egocue.store.database import Database
+from egocue.store.failures import decoder
 
 LINE = TypeAdapter(Line)
 
@@ -63,10 +64,12 @@ class Lines:
         self._db.rows("DELETE FROM journal WHERE time BETWEEN ? AND ?", seconds(start), seconds(end))
 
     def _select(self, where: str, *parameters: object) -> list[Line]:
-        return [_line(body) for (body,) in self._db.rows(f"SELECT body FROM journal {where} ORDER BY key", *parameters)]
+        rows = self._db.rows(f"SELECT body FROM journal {where} ORDER BY key", *parameters)
+        return [line_of(body) for (body,) in rows]
 
 
 @lru_cache(maxsize=2048)
-def _line(body: str) -> Line:
+@decoder("a line of the journal")
+def line_of(body: str) -> Line:
     """Cached, as the runs in progress are read again after each write."""
     return LINE.validate_json(body)

@@ -6,16 +6,17 @@ from datetime import datetime
 
 from egocue.core.memories import Entry, Vectors
 from egocue.core.program import Key
-from egocue.store.columns import moment, pack, seconds
+from egocue.store import glance
+from egocue.store.columns import pack, seconds
 from egocue.store.database import Database
-from egocue.store.entries import Page, any_of, vector_pages
+from egocue.store.entries import Page, any_of, entry_of, vector_pages
 
 _WITH_ENTRIES = "keys JOIN entries ON id = entry"
 
 
 class Keys:
     def __init__(self, database: Database) -> None:
-        self._db = database
+        self._db, self._check_words = database, glance.at_words(database, "key_words")
 
     def add(self, keys: Mapping[str, Sequence[Key]], vectors: Mapping[str, Vectors]) -> None:
         """By entry id, with the vector of each meaning. Names are kept as mentions."""
@@ -31,6 +32,7 @@ class Keys:
 
     def optimize(self) -> None:
         """Drops the words of deleted keys from the text index."""
+        self._check_words()
         self._db.rows("INSERT INTO key_words (key_words) VALUES ('optimize')")
 
     def tags(self, ids: Iterable[str]) -> dict[str, list[str]]:
@@ -43,6 +45,7 @@ class Keys:
     def by_words(
         self, phrases: Sequence[str], limit: int, as_of: datetime | None, since: datetime | None
     ) -> list[tuple[str, float]]:
+        self._check_words()
         sql = (
             f"SELECT id, -rank FROM {_WITH_ENTRIES} JOIN key_words ON key_words.rowid = keys.key WHERE key_words "
             "MATCH ?1 AND time <= ?2 AND (?3 IS NULL OR time >= ?3) ORDER BY rank, time DESC LIMIT ?4"
@@ -56,7 +59,7 @@ class Keys:
 
     def with_key(self, key: int) -> Entry | None:
         rows = self._db.rows(f"SELECT id, time, entries.text, source FROM {_WITH_ENTRIES} WHERE keys.key = ?", key)
-        return next((Entry(entry_id, moment(time), text, source) for entry_id, time, text, source in rows), None)
+        return next(map(entry_of, rows), None)
 
     def times(self) -> dict[int, float]:
         return dict(self._db.rows(f"SELECT keys.key, time FROM {_WITH_ENTRIES} WHERE kind = 'meaning'"))

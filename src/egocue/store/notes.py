@@ -7,6 +7,7 @@ from dataclasses import asdict
 from egocue.core.memories import Link, Note, Schedule, Vectors
 from egocue.store.columns import moment, pack, seconds, unpack
 from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 Comparisons = dict[tuple[str, str], dict[str, float]]
 
@@ -23,11 +24,15 @@ class Notes:
 
     def all(self) -> list[Note]:
         """In time order."""
-        return [_note(row) for row in self._db.rows("SELECT * FROM notes ORDER BY time, rowid")]
+        return [note_of(row) for row in self._db.rows("SELECT * FROM notes ORDER BY time, rowid")]
 
     def vectors(self) -> dict[str, Vectors]:
         rows = self._db.rows("SELECT id, vector FROM notes")
         return dict(zip((row[0] for row in rows), unpack([row[1] for row in rows]), strict=True))
+
+    def without_vectors(self) -> list[Note]:
+        """In a store that is being rebuilt, those that are still to be indexed."""
+        return list(map(note_of, self._db.rows("SELECT * FROM notes WHERE length(vector) = 0")))
 
     def replace_vectors(self, ids: Sequence[str], vectors: Vectors) -> None:
         self._db.write_many("UPDATE notes SET vector = ? WHERE id = ?", zip(map(pack, vectors), ids, strict=True))
@@ -41,7 +46,7 @@ class Notes:
         """The triggers that the wearer has set, by entry and note."""
         found: dict[str, dict[str, list[str]]] = {}
         for entry, note, triggers in self._db.rows("SELECT * FROM corrections"):
-            found.setdefault(entry, {})[note] = json.loads(triggers)
+            found.setdefault(entry, {})[note] = triggers_of(triggers)
         return found
 
     def add_corrections(self, corrections: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
@@ -54,7 +59,7 @@ class Notes:
 
     def meanings(self) -> dict[str, dict[str, float]]:
         """By note, the things that it may be about. A note from before format 4 has none until it is read again."""
-        return {note: json.loads(things) for note, things in self._db.rows("SELECT * FROM meanings")}
+        return {note: chances_of(things) for note, things in self._db.rows("SELECT * FROM meanings")}
 
     def add_meanings(self, meanings: Mapping[str, Mapping[str, float]]) -> None:
         self._db.write_many(
@@ -76,7 +81,7 @@ class Notes:
     def comparisons(self) -> Comparisons:
         """What the reader made of each pair that it was asked about, kept so that relinking is cheap."""
         rows = self._db.rows("SELECT * FROM comparisons")
-        return {(first, second): json.loads(odds) for first, second, odds in rows}
+        return {(first, second): chances_of(odds) for first, second, odds in rows}
 
     def add_comparisons(self, comparisons: Mapping[tuple[str, str], Mapping[str, float]]) -> None:
         self._db.write_many(
@@ -92,7 +97,8 @@ def _row(note: Note) -> Row:
     return (*head, json.dumps(note.triggers), note.reason, note.advice, note.subject, schedule)
 
 
-def _note(row: Row) -> Note:
+@decoder("a note")
+def note_of(row: Row) -> Note:
     note_id, entry, time, text, kind, confidence, triggers, reason, advice, subject, stored_schedule, _ = row
     schedule = None
     if stored_schedule:
@@ -100,3 +106,13 @@ def _note(row: Row) -> Note:
         schedule = Schedule(**fields | {"days": tuple(fields["days"]), "minutes": tuple(map(tuple, fields["minutes"]))})
     triggers = tuple(json.loads(triggers))
     return Note(note_id, entry, moment(time), text, kind, confidence, triggers, reason, advice, subject, schedule)
+
+
+@decoder("a correction")
+def triggers_of(stored: str) -> list[str]:
+    return list(json.loads(stored))
+
+
+@decoder("a reading of a note")
+def chances_of(stored: str) -> dict[str, float]:
+    return dict(json.loads(stored))

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from egocue.core.procedures import Version
-from egocue.store.database import Database
+from egocue.store import glance
+from egocue.store.database import Database, Row
+from egocue.store.failures import decoder
 
 VERSION = TypeAdapter(Version)
 
@@ -16,7 +18,7 @@ class Versions:
     """Rows are only added, until their entry is erased."""
 
     def __init__(self, database: Database) -> None:
-        self._db = database
+        self._db, self._check_words = database, glance.at_words(database, "step_words")
 
     def add(self, version: Version) -> None:
         row = (version.entry, version.procedure.key, version.number, version.accepted)
@@ -37,12 +39,11 @@ class Versions:
         """Makes the searchable words those of the task's current version."""
         self._db.rows("DELETE FROM step_words WHERE task = ?", task)
         for version in self._select("WHERE task = ? AND (task, number) IN current_versions", task):
-            procedure = version.procedure
-            rows = [("", f"{procedure.name}. {procedure.when}"), *((step.id, step.text) for step in procedure.steps)]
-            self._db.insert_many("INSERT INTO step_words", ((task, *row) for row in rows))
+            self._db.insert_many("INSERT INTO step_words", step_words(version))
 
     def with_words(self, words: Sequence[str], limit: int) -> list[tuple[str, str]]:
         """The tasks and steps that have any of them, best first by BM25. The step of a task's own words is empty."""
+        self._check_words()
         query = " OR ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"[^\W_]+", " ".join(words))))
         sql = "SELECT task, step FROM step_words WHERE step_words MATCH ? ORDER BY rank LIMIT ?"
         return self._db.rows(sql, query, limit) if query else []
@@ -60,6 +61,15 @@ class Versions:
             self._db.rows("INSERT INTO step_words (step_words) VALUES ('optimize')")
 
     def _select(self, where: str, *parameters: object) -> list[Version]:
-        return [
-            VERSION.validate_json(body) for (body,) in self._db.rows(f"SELECT body FROM versions {where}", *parameters)
-        ]
+        return [version_of(body) for (body,) in self._db.rows(f"SELECT body FROM versions {where}", *parameters)]
+
+
+def step_words(version: Version) -> list[Row]:
+    procedure = version.procedure
+    rows = [("", f"{procedure.name}. {procedure.when}"), *((step.id, step.text) for step in procedure.steps)]
+    return [(procedure.key, *row) for row in rows]
+
+
+@decoder("a procedure")
+def version_of(body: str) -> Version:
+    return VERSION.validate_json(body)

@@ -6,8 +6,10 @@ from datetime import datetime
 from egocue.core.memories import Vectors
 from egocue.store.columns import pack, pack_views, seconds, unpack, unpack_views
 from egocue.store.database import Database
+from egocue.store.failures import NoRoomError, decoder
 
 _PAGE = 512
+views_of = decoder("a scene")(unpack_views)
 
 StoredScene = tuple[str, Vectors] | tuple[str, Vectors, bytes | None]
 """An image model and its views, and from an export perhaps the frame."""
@@ -27,7 +29,7 @@ class Sights:
     def scene(self, entry_id: str) -> tuple[str, Vectors] | None:
         """The image model and the views of the frame behind an entry."""
         rows = self._db.rows("SELECT model, regions, views FROM scenes WHERE entry = ?", entry_id)
-        return next(((model, unpack_views(blob, regions)) for model, regions, blob in rows), None)
+        return next(((model, views_of(blob, regions)) for model, regions, blob in rows), None)
 
     def add_frame(self, entry_id: str, jpeg: bytes) -> None:
         self._db.rows("INSERT OR IGNORE INTO frames VALUES (?, ?)", entry_id, jpeg)
@@ -51,17 +53,20 @@ class Sights:
             _PAGE,
         ):
             last = rows[-1][0]
-            yield from ((entry, model, unpack_views(blob, regions)) for _, entry, model, regions, blob in rows)
+            yield from ((entry, model, views_of(blob, regions)) for _, entry, model, regions, blob in rows)
 
     def looks(self, model: str) -> dict[str, Vectors]:
         rows = self._db.rows("SELECT phrase, vector FROM looks WHERE model = ?", model)
         return dict(zip((row[0] for row in rows), unpack([row[1] for row in rows]), strict=True))
 
     def add_looks(self, model: str, looks: Mapping[str, Vectors]) -> None:
-        self._db.write_many(
-            "INSERT OR IGNORE INTO looks VALUES (?, ?, ?)",
-            ((model, phrase, pack(vector)) for phrase, vector in looks.items()),
-        )
+        """They only save time, so a full disk is no error, unless it undoes a larger change."""
+        rows = ((model, phrase, pack(vector)) for phrase, vector in looks.items())
+        try:
+            self._db.write_many("INSERT OR IGNORE INTO looks VALUES (?, ?, ?)", rows)
+        except NoRoomError:
+            if self._db.is_writing:
+                raise
 
     def keep_looks(self, phrases: set[str]) -> None:
         unused = [row for row in self._db.rows("SELECT phrase FROM looks") if row[0] not in phrases]

@@ -1,14 +1,16 @@
 """One wearer's store."""
 
 import logging
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
 
 from egocue.core.controls import Controls
 from egocue.core.errors import StoreError
+from egocue.core.progress import Progress, silent
 from egocue.store.database import Database
 from egocue.store.entries import Entries
 from egocue.store.expiry import ExpiryQueue
+from egocue.store.faults import find_faults
 from egocue.store.held import HeldLog
 from egocue.store.hints import HintLog
 from egocue.store.intents import Intents
@@ -18,6 +20,7 @@ from egocue.store.notes import Notes
 from egocue.store.privacy import make_private
 from egocue.store.procedures import Versions
 from egocue.store.sights import Sights
+from egocue.store.tables import controls_of
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +29,8 @@ UNSCRUBBED = "unscrubbed"
 
 
 class Store:
-    def __init__(self, home: Path, *, overlay: bool = False) -> None:
-        self._db = Database(home / STORE_FILE, overlay=overlay)
+    def __init__(self, home: Path, *, overlay: bool = False, database: Database | None = None) -> None:
+        self._db = database or Database(home / STORE_FILE, overlay=overlay)
         self.path = self._db.path
         self.entries, self.keys = Entries(self._db), Keys(self._db)
         self.notes = Notes(self._db)
@@ -37,9 +40,9 @@ class Store:
         self.hints, self.held = HintLog(self._db), HeldLog(self._db)
         self.versions, self.lines = Versions(self._db), Lines(self._db)
         self.transaction, self.snapshot = self._db.transaction, self._db.snapshot
-        self.revision = self._db.revision
+        self.revision, self.copy_to = self._db.revision, self._db.copy_to
         self.close = self._db.close
-        if not overlay:
+        if not (overlay or database):
             make_private(home)
             self._finish_scrubbing()
 
@@ -57,7 +60,7 @@ class Store:
 
     @property
     def controls(self) -> Controls:
-        return _controls(self.meta("controls") or "{}")
+        return controls_of(self.meta("controls") or "{}")
 
     def set_controls(self, controls: Controls) -> None:
         self.set_meta("controls", controls.model_dump_json())
@@ -65,7 +68,13 @@ class Store:
     def scrub(self) -> bool:
         """Leaves no erased text in free pages or in the write-ahead log. False if a reader still holds the log."""
         erasure = self.meta("erasure")
-        self._db.rows("VACUUM")
+        try:
+            self._db.rows("VACUUM")
+        except StoreError:
+            # The erased rows are zeroed in the log. This takes that to the file, and gives the log's room back.
+            with suppress(StoreError):
+                self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+            raise
         if self._db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
             return False
         self._db.rows("DELETE FROM meta WHERE name = ? AND value = ?", UNSCRUBBED, erasure)
@@ -76,8 +85,8 @@ class Store:
         self.mark_changed("erasure")
         self.set_meta(UNSCRUBBED, self.meta("erasure") or "")
 
-    def faults(self) -> list[str]:
-        return [fault for (fault,) in self._db.rows("PRAGMA quick_check") if fault != "ok"]
+    def faults(self, progress: Progress = silent) -> list[str]:
+        return find_faults(self._db, progress)
 
     @property
     def format_version(self) -> int:
@@ -89,8 +98,3 @@ class Store:
                 self.scrub()
         except StoreError as error:
             log.warning("Words that were forgotten may still be in the store's file: %s", error)
-
-
-@lru_cache(maxsize=4)
-def _controls(stored: str) -> Controls:
-    return Controls.model_validate_json(stored)
