@@ -10,6 +10,7 @@ import typer
 
 from egocue.cli import (
     ask,
+    backup,
     bench,
     cases,
     compare,
@@ -70,6 +71,7 @@ app.command()(controls.resume)
 app.command()(controls.controls)
 app.command()(serve.serve)
 app.command()(mcp.mcp)
+app.command()(backup.backup)
 app.command()(doctor.doctor)
 app.add_typer(models.app, name="models")
 app.add_typer(cases.app, name="cases")

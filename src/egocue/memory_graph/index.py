@@ -52,7 +52,13 @@ class VectorIndex:
         options = faiss.SearchParameters()
         if as_of or since:
             options.sel = selector
-        scores, rows = self._index.search(queries, k, params=options)
+        # FAISS and torch each bring an OpenMP runtime. With one thread it starts no pool, and one query needs no more.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            scores, rows = self._index.search(queries, k, params=options)
+        finally:
+            faiss.omp_set_num_threads(threads)
         ids = {}
         for row in np.unique(rows[rows >= 0]):
             if (entry := self._rows.with_key(int(self._keys[row]))) is None:

@@ -108,7 +108,8 @@ class Writer:
         jpegs = self._retention.frames_to_keep(frames or {})
         # A step must not wait for the disk only to remember what it saw.
         with store.transaction(synced=bool(restored) or any(entry.source != "seen" for entry in entries)):
-            # Another process may have stored some of the same entries meanwhile.
+            # Another process may have indexed the store with its own encoder, or stored the same entries, meanwhile.
+            self.match_encoder()
             new = [row for row, entry in enumerate(entries) if not self._is_stored(entry)]
             added = [entries[row] for row in new]
             store.entries.add(added, (vectors[row] for row in new), built.names(added))
@@ -193,6 +194,7 @@ class Writer:
 
     def correct(self, notes: Mapping[Note, Vectors], entries: Sequence[Entry], corrections: Corrections) -> None:
         """`notes` are the stored ones that the corrections name."""
+        self.match_encoder()
         store, notes = self._store, with_corrections(notes, entries, corrections, self._models, self._zone)
         with store.transaction():
             store.notes.add(list(notes), np.array(list(notes.values())))

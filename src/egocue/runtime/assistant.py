@@ -17,7 +17,7 @@ from egocue.core import limits
 from egocue.core.actions import Action
 from egocue.core.controls import Controls
 from egocue.core.decisions import PAUSED, QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
-from egocue.core.errors import InputError, NotFoundError
+from egocue.core.errors import InputError, NotFoundError, StoreError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
 from egocue.core.journal import JournalRecord
@@ -62,7 +62,9 @@ from egocue.runtime.procedures import Procedures
 from egocue.runtime.reacting import react
 from egocue.runtime.remote import Remote
 from egocue.runtime.stages import learnt_policy, replacement
+from egocue.runtime.troubles import Troubles
 from egocue.runtime.watching import Audience, Plan, Watch
+from egocue.store.backup import Backup, back_up
 from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -148,6 +150,7 @@ class Assistant:
         self.memory = Memory(self._store, self._models, self.settings, progress, choice)
         self.procedures = Procedures(self._store, self.memory, self._turn, self._utc, progress)
         self.browse = Browser(self._store, self.memory, self._turn)
+        self.troubles = Troubles()
         self._holds = None if overlay else Holds(self._store.held)
         self.beacon = Beacon(None if overlay else self.home)
 
@@ -182,13 +185,13 @@ class Assistant:
             case Observation():
                 decision = self._decider.decide(event, context, t)
                 if event.text:
-                    self._remember(event.text, context.now)
+                    self._remember(decision, event.text, context.now)
                 return decision
             case Scene():
                 decision = Decision(context.now, "a scene was remembered")
                 if event.caption and context.now - self._utc(event.seen_at) <= STALE:
                     decision = self._decider.decide(Observation(event.caption, event.views, event.image), context, t)
-                self._remember(event.text, self._utc(event.seen_at), event)
+                self._remember(decision, event.text, self._utc(event.seen_at), event)
                 return decision
             case Utterance():
                 if answered := self._answer_if_asked(event.text, context):
@@ -351,6 +354,10 @@ class Assistant:
                 return
             yield record
 
+    def backup(self, folder: str | Path) -> Backup:
+        """Copies the home to a new or empty folder. It has a connection of its own, so steps go on meanwhile."""
+        return back_up(self.home, Path(folder), self._progress)
+
     @_in_turn
     def forget(self, *entry_ids: str) -> None:
         """Erases entries and all that was derived from them."""
@@ -484,14 +491,19 @@ class Assistant:
             if receipt.delivered and hint.kind == "intent":
                 self._decider.controller.settle(hint, context)
 
-    def _remember(self, text: str, time: datetime, scene: Scene | None = None) -> None:
+    def _remember(self, decision: Decision, text: str, time: datetime, scene: Scene | None = None) -> None:
         """Comes after the decision, so that a scene never retrieves itself."""
         entry = Entry.create(time, clean_text(text, "What was seen"), "seen")
         scenes = {}
         if scene:
             encoder = self._models.image_encoder
             scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
-        self.memory.writer.add([entry], scenes, frames={entry.id: scene.image} if scene else None)
+        try:
+            self.memory.writer.add([entry], scenes, frames={entry.id: scene.image} if scene else None)
+        except StoreError as error:
+            if not decision.hint:
+                raise
+            self.troubles.warn(error)  # The hint is logged already, and must still be given.
 
     def _answer_if_asked(self, text: str, context: Context) -> Answer | None:
         text = clean_text(text, "What you said")

@@ -227,8 +227,8 @@ class Entries:
 @decoder("an entry")
 def entry_of(row: Row) -> Entry:
     entry_id, time, text, source = row
-    if not type(entry_id) is type(text) is type(source) is str:
-        raise TypeError("not text")
+    if tuple(map(type, row)) != (str, float, str, str):
+        raise TypeError("a value of the wrong type")
     return Entry(entry_id, moment(time), text, source)
 
 

@@ -27,6 +27,8 @@ from egocue.perception.pictures import Picture, check_picture
 from egocue.runtime.live.outbox import Courier, Mailbox
 from egocue.runtime.live.pace import Pace, Status
 from egocue.runtime.live.timeline import Timeline
+from egocue.runtime.troubles import Backlog
+from egocue.store.failures import NoRoomError
 
 if TYPE_CHECKING:
     from egocue.runtime.assistant import Assistant
@@ -80,7 +82,7 @@ class Live:
         self._follow_store()
         self._shot: _Shot | None = None
         self._is_working = self._is_closing = self._has_slowed = False
-        self._next_tick, self._last_warning = 1.0, ""
+        self._next_tick, self._backlog = 1.0, Backlog(assistant.troubles)
         self._last_hint: Hint | None = None
         self._dated: tuple[list[str], list[str]] = [], []
         self._fault: BaseException | None = None
@@ -202,6 +204,7 @@ class Live:
                 pass
             for scene in self._watcher.captions.close() if self._watcher else ():
                 self._step(scene)
+            self._backlog.close()
         except BaseException as error:
             log.error("Watching has stopped: %s: %s", type(error).__name__, error)
             self._fault = error
@@ -232,6 +235,7 @@ class Live:
             waiting = len(self._events)
         self._follow_clock()
         self._follow_store()
+        self._backlog.retry()
         for _ in range(waiting):
             event, decided = self._events.popleft()
             if decided:
@@ -290,12 +294,14 @@ class Live:
 
     def _step(self, event: Event, t: float | None = None) -> None:
         """A fault that may pass, such as a full disk, is told once and does not end the day."""
+        at = self.timeline.t() if t is None else t
         try:
-            self._decide(event, self.timeline.t() if t is None else t)
+            self._decide(event, at)
         except EgocueError as error:
-            if str(error) != self._last_warning:
-                log.warning("%s", error)
-            self._last_warning = self.trouble = str(error)
+            self._assistant.troubles.warn(error)
+            self.trouble = str(error)
+            if isinstance(error, NoRoomError) and isinstance(event, Utterance | Report | JournalRecord | Receipt):
+                self._backlog.keep(lambda: self._decide(event, at))
         else:
             self.trouble = "" if isinstance(event, Scene | Receipt) else self.trouble  # These write.
 
