@@ -14,8 +14,11 @@ from egocue.core.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
 
-_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])")
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|(?<!\d )\d{2})(?![\d:])")
 _EPOCH = re.compile(r"\d{9,13}([.,]\d+)?")
+_FIGURES = re.compile(r"^((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})$")
+"""202603061611 is a date and a time. As milliseconds it would be in 1976."""
+_DOTTED_SECONDS = re.compile(r"((?:\d{4}|\d[./-]\d+[./-]\d)\S* (?:at )?\d\d?)\.(\d\d)\.(\d\d)(?![\d.])", re.IGNORECASE)
 _DOTTED_CLOCK = re.compile(r"(?<=\s)(\d{1,2})\.(\d\d)(?=\s*([ap]\.?m\.?)?$)", re.IGNORECASE)
 _YEARS = range(1900, 2200)
 
@@ -63,7 +66,7 @@ def parse_time(stamp: object, zone: tzinfo, place: str, order: DateOrder | None 
         time = _parse(text, place, order)
         if time.year in _YEARS:
             return to_utc(time, zone)
-    except (ValueError, OverflowError, OSError, parser.UnknownTimezoneWarning):
+    except (ValueError, ArithmeticError, OSError, parser.UnknownTimezoneWarning):
         pass
     raise InputError(f"{place}: cannot read {text[:60]!r} as a time; write it like 2026-03-06 16:11")
 
@@ -71,16 +74,19 @@ def parse_time(stamp: object, zone: tzinfo, place: str, order: DateOrder | None 
 def _parse(text: str, place: str, order: DateOrder | None) -> datetime:
     if len(text) > 80:
         raise ValueError(text)
+    text = _FIGURES.sub(r"\1T\2", text)
     if _EPOCH.fullmatch(text):
         seconds = float(text.replace(",", "."))
         return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
-    text = _DOTTED_CLOCK.sub(r"\1:\2", text)
+    text = _DOTTED_CLOCK.sub(r"\1:\2", _DOTTED_SECONDS.sub(r"\1:\2:\3", text))
     try:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
     text = _NUMERIC_DATE.sub(lambda match: _iso_date(match, place, order), text)
-    text = re.sub(r"\b(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil would flip the sign of GMT+2
+    text = re.sub(r"(?i)\b(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil would flip the sign of GMT+2
+    text = re.sub(r"(?i)(?<![a-z])([ap])\.m\b\.?", r"\1m", text)  # It would take the M of P.M. for a zone.
+    text = re.sub(r"(?<=[+-]\d{4}) \(.*\)$", "", text)  # JavaScript adds the zone's name.
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
         # A part that the text leaves out comes from the default, so two defaults show whether it has them all.
