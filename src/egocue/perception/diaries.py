@@ -18,20 +18,26 @@ _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _DAY_AND_MONTH = rf"(?:{_DAY}[ -](?:of )?{_MONTH}|{_MONTH} {_DAY})"
 _DATE = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)|{_DAY_AND_MONTH},?[ -]\d{{4}}"
-_MERIDIEM = r" ?[ap]\.?m\b\.?"
+_WORD_END = r"(?!_*+[^\W_])"  # Underscores that end a word are Markdown.
+_MERIDIEM = rf" ?[ap]\.?m{_WORD_END}\.?"
 _CLOCK = rf"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:{_MERIDIEM})?|\d\d?(?:\.\d\d)?{_MERIDIEM}"
-_OFFSET = r"Z\b|[+-]\d\d:?\d\d| UTC\b"
-_OPEN, _CLOSE = r"[\[(*_]*", r"(?!\w)[\])*_]*(?:\s*[:,;|.\u2013\u2014-][*_]*(?=\s|$)|[:,;|])?\s*"
+_OFFSET = r"Z| ?\+\d\d:?\d\d|-\d\d:?\d\d(?! ?[ap]\.?m\b)| -[01]\d[034][05]| (?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?"
+_UNTIL = rf" ?[\u2013-] ?(?:{_CLOCK})"
+_OPEN, _CLOSE = r"[\[(*_]*", rf"{_WORD_END}[\])*_]*(?:\s*[:,;|.\u2013\u2014-][*_]*(?=\s|$)|[:,;|])?\s*"
 
 _DATED = re.compile(
     rf"{_OPEN}(?:date: *)?(?:{_WEEKDAY},? (?:the )?)?(?P<date>{_DATE})(?:,? \(?{_WEEKDAY}\)?(?= *$| \d))?"
-    rf"(?:(?:T|,?\s+(?:at |[\u2013-] )?)(?P<clock>(?:{_CLOCK})(?:{_OFFSET})?))?{_CLOSE}",
+    rf"(?:(?P<joint>T|,?\s+(?:at |[\u2013-] )?)(?P<clock>{_CLOCK})(?:(?P<offset>{_OFFSET})|{_UNTIL})?)?{_CLOSE}",
     re.IGNORECASE,
 )
-_TIMED = re.compile(rf"{_OPEN}(?P<clock>{_CLOCK})(?: ?[\u2013-] ?(?:{_CLOCK}))?{_CLOSE}", re.IGNORECASE)
+_TIMED = re.compile(rf"{_OPEN}(?P<clock>{_CLOCK})(?:{_UNTIL})?{_CLOSE}", re.IGNORECASE)
 _ANY_DATE = re.compile(rf"(?<!\d)(?:{_DATE})(?!\d)", re.IGNORECASE)
 _YEARLESS = re.compile(rf"{_OPEN}(?:{_WEEKDAY},? )?(?:{_DAY_AND_MONTH}|\d\d?/\d\d?){_CLOSE}", re.IGNORECASE)
-_MARKER = re.compile(r"(?P<heading>#{1,6}\s+|#{1,6}(?=\d))|(?:[-*+\u2022\u2013>]|\d{1,2}\))\s+(?:\[[ xX]\]\s+)?")
+_MARKER = re.compile(
+    rf"(?P<heading>#{{1,6}}\s+|#{{1,6}}(?={_DATE}|{_CLOCK}|{_DAY_AND_MONTH}|{_WEEKDAY},? (?:{_DATE})))"
+    rf"|(?:[-*+\u2022\u2013>]|\d\d?\)|\d\d?\.(?! {_MONTH}(?!\w)| \d+\.\s))\s+(?:\[[ x]\]\s+)?",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"[-=*_#\s]*")
 _WRAPPED_CHARS = 50
 
@@ -44,7 +50,7 @@ def diary_records(text: str, path: Path) -> Iterator[tuple[str, Record]]:
     for number, is_heading, line in _blocks(text):
         place = f"{path}, line {number}"
         if dated := _DATED.match(line):
-            date, clock, line = dated["date"], dated["clock"] or "", line[dated.end() :]
+            date, clock, line = dated["date"], _clock(dated), line[dated.end() :]
         elif is_heading and (within := _ANY_DATE.search(line)):
             date, clock = within[0], ""
         elif (_YEARLESS.match if is_heading else _YEARLESS.fullmatch)(line):
@@ -61,6 +67,16 @@ def diary_records(text: str, path: Path) -> Iterator[tuple[str, Record]]:
         raise InputError(f"{path}: found no dates. A diary needs lines or headings that start like 2026-03-14")
     if undated:
         log.warning("%s: left out the undated text above the first date (from line %d)", path, undated[0])
+
+
+def _clock(dated: re.Match[str]) -> str:
+    """10:00-11:00 says when it ended. It is an offset only after a T, seconds or a later time, as in 16:11-05:00."""
+    clock, offset = dated["clock"] or "", dated["offset"] or ""
+    if not re.fullmatch(r"-\d\d:\d\d", offset):
+        return clock + offset
+    is_stamp = dated["joint"].upper() == "T" or clock.count(":") == 2
+    is_offset = offset[1:] <= "12:00" and (is_stamp or (re.fullmatch(r"\d\d:\d\d", clock) and offset[1:] <= clock))
+    return clock + offset if is_offset else clock
 
 
 def _blocks(text: str) -> Iterator[tuple[int, bool, str]]:

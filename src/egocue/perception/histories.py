@@ -9,6 +9,9 @@ from egocue.perception.diaries import diary_records
 from egocue.perception.tables import find_header, table_records
 
 _ALIASES = {"time": ("timestamp", "datetime", "date time", "date/time"), "text": ("note", "entry", "content")}
+_DATE = re.compile(r"\d{4}|\d[./-]\d+[./-]\d")
+_CLOCK_ALONE = re.compile(r"\d\d?(?::\d\d[\d:.,]*+|\.\d\d\.\d\d)(?: ?[ap]\.?m\.?)?(?: ?[+-][\d:]+|z)?", re.IGNORECASE)
+"""Parts of one can look like a date: 8.05.30, 08:05+0100."""
 
 
 def history_records(path: Path) -> list[tuple[str, Record]]:
@@ -31,6 +34,7 @@ def _with_usual_names(record: Record) -> Record:
     for name, aliases in _ALIASES.items():
         if name not in record:
             record[name] = next((record[alias] for alias in aliases if alias in record), None)
-    if record.get("date") and not re.search(r"\d{4}|\d[./-]\d+[./-]\d", str(record["time"])):
+    time = str(record["time"]).strip()
+    if record.get("date") and (_CLOCK_ALONE.fullmatch(time) or not _DATE.search(time)):
         record["time"] = f"{record['date']} {record['time'] or ''}"
     return record

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,17 +18,20 @@ _TITLE_LINES = 30
 @dataclass(frozen=True, slots=True)
 class Header:
     line: int
+    """Its last, as a quoted name may hold a line break."""
     delimiter: str
     names: list[str]
 
 
 def find_header(text: str, *wanted: set[str]) -> Header | None:
     """The first row near the top that has a column from each of the wanted sets."""
-    for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES], 1):
-        for delimiter in _DELIMITERS:
-            names = _names(line.split(delimiter))
+    top = [f"{line}\n" for line in text.split("\n", _TITLE_LINES)[:_TITLE_LINES]]
+    for above, delimiter in itertools.product(range(len(top)), _DELIMITERS):
+        reader = csv.reader(top[above:], delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):  # A cell too long for a name.
+            names = _names(next(reader))
             if all(choices.intersection(names) for choices in wanted):
-                return Header(number, delimiter, names)
+                return Header(above + reader.line_num, delimiter, names)
     return None
 
 
