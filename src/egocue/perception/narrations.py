@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
-import pysubs2
-
 from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Observation, Report, Utterance
@@ -18,7 +16,10 @@ Line = tuple[float, Observation | Utterance | Report | JournalRecord | Busy]
 
 _SUBTITLES = (".srt", ".vtt")
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", *_SUBTITLES)
-_TIMING = re.compile(r"\s*((?:\d+:)?\d+:\d+(?:[.,]\d+)?)\s*-->")
+_TIMING = re.compile(r"^[ \t]*+(?:\d++[ \t]++)?((?:\d++:)?\d++:\d++(?:[.,]\d++)?)[ \t]*+-->.*", re.MULTILINE)
+_BREAK = re.compile(r"<br ?/?>|\\[Nnh]")
+# The last is a character reference with more digits than `html.unescape` can take.
+_MARKUP = re.compile(r"</?[a-z][^<>]*>|<[ /]*+[ibus] *>|<[\d:.]+>|\{(?:\\|[a-z]:)[^{}]*\}|&#\d{99,}", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)")
 
 
@@ -61,7 +62,7 @@ def _journal_record(record: Record, place: str) -> JournalRecord | None:
     given = {
         field.name: value
         for field in fields(JournalRecord)
-        if (value := record.get(field.name)) not in (None, "", False)
+        if (value := record.get(field.name)) not in (None, "", False) or (field.name == "step" and type(value) is int)
     }
     if record.get("text") and not isinstance(given.get("error"), str):
         return None
@@ -74,21 +75,18 @@ def _journal_record(record: Record, place: str) -> JournalRecord | None:
 
 
 def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:
-    # Blocks without a timing are headers, comments and styles; the parser would add them to the cue before.
     number = 1
     for block in re.split(r"(?<=\n)[ \t]*\n", text):
         place = f"{path}, line {number + len(block) - len(block.lstrip())}"
         number += block.count("\n") + 1
-        if "-->" not in block and re.match(r"\s*($|WEBVTT|NOTE|STYLE|REGION)", block):
-            continue
-        # The WebVTT parser reads SRT too, and takes times without hours.
-        block = re.sub(r"(?m)^.*-->.*$", lambda timing: timing[0].replace(",", "."), block)
-        events = pysubs2.SSAFile.from_string(block, format_="vtt").events
-        if not events:
+        _, *cues = _TIMING.split(block)
+        if not cues and not re.match(r"\s*+($|WEBVTT|NOTE|STYLE|REGION)", block):
             raise InputError(f"{place}: expected a timing such as 00:00:01,000 --> 00:00:04,000")
-        for event in events:
-            if words := " ".join(html.unescape(re.sub(r"<[\d:.]+>", "", event.plaintext)).split()):
-                yield seconds_from(event.start / 1000, place), Observation(clean_text(words, place))
+        # Where no blank line parts two cues, the number of the second ends the text of the first.
+        bodies = [re.sub(r"\n[ \t]*+\d++\s*+\Z", "", body) for body in cues[1:-1:2]] + cues[-1:]
+        for start, body in zip(cues[::2], bodies, strict=True):
+            if words := " ".join(html.unescape(_MARKUP.sub("", _BREAK.sub(" ", body))).split()):
+                yield round(seconds_from(start, place), 3), Observation(clean_text(words, place))
 
 
 def seconds_from(value: object, place: str) -> float:
@@ -99,5 +97,6 @@ def seconds_from(value: object, place: str) -> float:
     except (ValueError, OverflowError):
         raise InputError(f"{place}: the time must be in seconds, or as 1:02:03, not {text[:40]!r}") from None
     if not 0 <= seconds <= limits.SOURCE_SECONDS:
-        raise InputError(f"{place}: the time must be 0 to {limits.SOURCE_SECONDS:,} seconds from the start, not {text}")
+        allowed = f"0 to {limits.SOURCE_SECONDS:,} seconds from the start"
+        raise InputError(f"{place}: the time must be {allowed}, not {text[:40]}")
     return seconds
