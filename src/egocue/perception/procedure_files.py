@@ -31,9 +31,16 @@ _ALIASES = {
     "prerequisites": "needs",
 }
 
+_YAML_STEPS = re.compile(r"(?mi)^[ \t-]*+steps:[ \t]*+\n(?:[ \t]*+(?:#.*)?\n)*+[ \t]*+-\s++(?:\{\s*+)?\w++:")
+_YAML_FIELD = re.compile(r"(?mi)(?:^[ \t-]*+|[{,] ?)(?:id|text):")
+"""A recipe may have "Steps:" and then "- Optional: sugar", so it takes one of these as well to make a file YAML."""
+
 
 class _Loader(yaml.BaseLoader):
-    """Every scalar stays text, so that the ids `no`, `01` and `1.10` stay what they are."""
+    """Every scalar but null stays text, so that the ids `no`, `01` and `1.10` stay what they are."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value in ("~", "null", "Null", "NULL") else node.value
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         # Aliases of aliases could make a small file enormous.
@@ -60,7 +67,7 @@ def read_procedures(path: Path) -> list[Procedure]:
     is_yaml = name.endswith((".yaml", ".yml"))
     if name.endswith((".json", ".jsonl")) or (re.match(r'\s*(\[\s*)?\{\s*"', text) and not is_yaml):
         records = list(json_lines(text, path))
-    elif is_yaml or re.search(r"(?mi)^\s*steps:\s*\n(?:\s*#.*\n)*\s*-\s+(?:\{\s*)?(?:id|text):", text):
+    elif is_yaml or (_YAML_STEPS.search(text) and _YAML_FIELD.search(text)):
         records = list(_yaml_records(text, path))
     else:
         records = [(str(path), recipe_record(text, path))]
@@ -86,17 +93,15 @@ def _procedure(record: Record, title: str, place: str) -> Procedure:
         step = _fields(given if isinstance(given, dict) else plain, "step", here := f"{place}, step {number}")
         steps.append(_step(step, number, here))
         warnings += [_warning(each, steps[-1].id, here) for each in _listed(step.get("warnings"))]
+    support = (_support(each, place) for each in _listed(fields.get("support")))
+    edges = {(need, step.id) for step in steps for need in step.needs}
     procedure = Procedure(
         _text(fields.get("name") or title, f"{place}, name", limits.ID_CHARS),
         tuple(steps),
         "; ".join(_text(words, f"{place}, when") for words in _listed(fields.get("when"))),
         tuple(_text(words, f"{place}, unless") for words in _listed(fields.get("unless"))),
         tuple(dict.fromkeys(warnings)),
-        tuple(
-            s
-            for each in _listed(fields.get("support"))
-            if any((s := _support(each, place)).need in t.needs and t.id == s.step for t in steps)
-        ),
+        tuple(each for each in support if (each.need, each.step) in edges),
     )
     procedure.validate(place)
     return procedure
@@ -162,7 +167,7 @@ def _fields(given: object, kind: str, place: str) -> Record:
 
 
 def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value in (None, "", "null", "~") else [value]
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
 
 
 def _text(value: object, place: str, limit: int = limits.QUERY_CHARS) -> str:
@@ -177,9 +182,9 @@ def _yaml_records(text: str, path: Path) -> Iterator[tuple[str, Record]]:
         raise InputError(
             f"{path}, line {error.problem_mark.line + 1 if error.problem_mark else 1}: not valid YAML ({error.problem})"
         ) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(
-            f"{path}: not valid YAML ({'nested too deep' if isinstance(error, RecursionError) else error})"
-        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: not valid YAML (nested too deep)") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two are for an escape beyond Unicode.
+        raise InputError(f"{path}: not valid YAML ({error})") from None
     for number, document in enumerate(documents, 1):
         yield f"{path}, procedure {number}", _fields(document, "procedure", str(path))

@@ -16,15 +16,15 @@ _NUMBERED = re.compile(
 _BULLET = re.compile(r"\s*[-*+\u2022]\s+(?:\[[ xX]\]\s*)?(.*)")
 _LABELLED = re.compile(r"[\s>*_-]*(title|name|when|unless|warning|caution)[*_]*\s*:[*_]*\s*(.+)", re.IGNORECASE)
 _HEADING = re.compile(
-    r"\s*#+\s*(.+?)[\s#:]*|\s*\**([^\W\d][\w ]{0,30}?)\**:\**\s*"
-    r"|\s*(ingredients|method|directions|instructions|steps|notes|tips)\s*",
-    re.I,
+    r"(ingredients|equipment|method|directions|instructions|steps|preparation|notes|tips)(?: \([^()]*\))?:?"
+    r"|([^\W\d][\w ]{0,30}):",
+    re.IGNORECASE,
 )
 _NO_STEPS = re.compile(r"ingredient|you.{0,6} need|equipment|tools|materials|parts|notes?$|tips?$", re.IGNORECASE)
 _OF_STEPS = re.compile(r"method|directions|instructions|steps|preparation", re.IGNORECASE)
 _PART = re.compile(r"for the ", re.IGNORECASE)
 """Such a heading divides the section that it stands in."""
-_OPTIONAL = re.compile(r"^optional(?:ly)?\b[:,]?\s*|\s*\(optional\)", re.IGNORECASE)
+_OPTIONAL = re.compile(r"^optional(?:ly)?\b[:,]?\s*|\s?\(optional\)", re.IGNORECASE)
 _BESIDE = re.compile(r"meanwhile|in the meantime|at the same time|while ", re.IGNORECASE)
 
 
@@ -63,12 +63,15 @@ def _with_steps_heading(lines: list[str]) -> list[str]:
 
 
 def _heading(line: str) -> str:
-    return _plain(next(filter(None, found.groups()))) if (found := _HEADING.fullmatch(line)) else ""
+    if line.lstrip().startswith("#"):
+        return _plain(line.strip().strip("#: \t"))
+    found = None if _BULLET.fullmatch(line) else _HEADING.fullmatch(_plain(line.strip()))
+    return (found[1] or found[2]).strip() if found else ""
 
 
 def _read(lines: list[str], item: re.Pattern[str]) -> tuple[Record, list[str]]:
     record: Record = {"unless": [], "warnings": []}
-    texts, takes_steps, is_open = list[str](), True, False
+    texts, takes_steps, is_open = list[list[str]](), True, False
     for line in lines:
         if labelled := _LABELLED.fullmatch(line):
             label, words, is_open = labelled[1].lower(), _plain(labelled[2]), False
@@ -79,20 +82,20 @@ def _read(lines: list[str], item: re.Pattern[str]) -> tuple[Record, list[str]]:
             else:
                 record["when" if label == "when" else "name"] = words
         elif found := item.fullmatch(line):
-            texts += [found.groups()[-1]] if (is_open := takes_steps) else []
+            texts += [[found.groups()[-1]]] if (is_open := takes_steps) else []
         elif not re.search(r"\w", line):
             # "Step 1" may stand above its text.
-            is_open = is_open and not texts[-1]
+            is_open = is_open and texts[-1] == [""]
         elif words := _heading(line):
             is_open = False
             takes_steps = takes_steps if _PART.match(words) else not _NO_STEPS.match(words)
             if takes_steps and not (texts or _OF_STEPS.fullmatch(words)):
                 record.setdefault("name", words)
         elif is_open:
-            texts[-1] += f" {line.strip()}"
+            texts[-1].append(line.strip())
         elif takes_steps and not texts and len(line) <= TITLE_CHARS:
             record.setdefault("name", _plain(line))
-    return record, texts
+    return record, [" ".join(parts) for parts in texts]
 
 
 def _chained(texts: list[str]) -> list[Record]:
@@ -107,5 +110,6 @@ def _chained(texts: list[str]) -> list[Record]:
 
 
 def _plain(markdown: str) -> str:
-    unlinked = re.sub(r"!?\[([^\]]*)\]\([^)]*\)", r"\1", markdown)
-    return re.sub(r"\*\*|__|`", "", unlinked).strip(" \t*_")
+    unlinked = re.sub(r"!?\[([^\[\]]*)\]\([^)\[]*\)", r"\1", markdown)
+    unbolded = re.sub(r"\*\*|__|`", "", unlinked)
+    return re.sub(r"(?<!\w)([*_])(?=\S)([^*_]++)(?<=\S)\1(?!\w)", r"\2", unbolded).strip(" \t*_")
