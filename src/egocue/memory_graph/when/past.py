@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta
 
 from egocue.core.program import Period
-from egocue.core.relative_days import NUMBERS, relative_days
+from egocue.core.relative_days import NUMBERS, PART_OF_A_NUMBER, relative_days
 from egocue.memory_graph.when.spelling import MONTH, month_number
 
 _DAY, _YEAR = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
@@ -16,9 +16,10 @@ _MONTH = rf"(?P<month>{MONTH})\b\.?"
 # Alone, "may" and "march" are verbs and 2000 is an amount.
 _WITHIN = r"(?:in|during|of|last|early|late|mid)[ -]"
 _DATES = [
-    re.compile(rf"\b{pattern}(?!\w)", re.IGNORECASE)
+    re.compile(rf"\b(?a:{pattern})(?!\w)", re.IGNORECASE)
     for pattern in (
         rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)",
+        rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
         rf"{_DAY} ?(?:of )?{_MONTH}(?:,? ?{_YEAR})?",
         rf"{_MONTH} (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?",
         rf"{_MONTH},? (?:of )?{_YEAR}",
@@ -27,8 +28,8 @@ _DATES = [
     )
 ]
 _RELATIVE = re.compile(
-    rf"\b(?:(?P<which>last|this|next) (?P<unit>weekend|week|month|year)"
-    rf"|(?P<count>\d\d?|a|{'|'.join(NUMBERS)}) (?P<units>month|year)s? ago)\b",
+    rf"\b(?a:(?P<which>last|this|next) (?P<unit>weekend|week|month|year)"
+    rf"|(?P<larger>\d*{PART_OF_A_NUMBER})?(?P<count>\d\d?|a|{'|'.join(NUMBERS)}) (?P<units>month|year)s? ago)\b",
     re.IGNORECASE,
 )
 _OFFSETS = {"last": -1, "this": 0, "next": 1, "a": -1} | {word: -count for count, word in enumerate(NUMBERS, 1)}
@@ -43,6 +44,8 @@ def periods(text: str, today: date) -> list[Period]:
     found = {range(day.start, day.end): (day.day, day.day) for day in relative_days(text, today)}
     for pattern in (*_DATES, _RELATIVE):
         for match in pattern.finditer(text):
+            if match.groupdict().get("larger"):
+                continue
             if all(match.end() <= taken.start or taken.stop <= match.start() for taken in found):
                 with suppress(ValueError, OverflowError):  # No such date.
                     found[range(*match.span())] = (_relative if pattern is _RELATIVE else _dated)(match, today)
@@ -54,7 +57,10 @@ def _dated(match: re.Match[str], today: date) -> tuple[date, date]:
     if not month:
         return _whole("year", date(int(year or 0), 1, 1))
     number, of_month = int(month) if month.isdigit() else month_number(month.lower()), int(day or 1)
-    first = date(int(year) if year else today.year - ((number, of_month) > (today.month, today.day)), number, of_month)
+    latest = today.year - ((number, of_month) > (today.month, today.day))
+    while (number, of_month) == (2, 29) and not calendar.isleap(latest):
+        latest -= 1
+    first = date(int(year or latest), number, of_month)
     return (first, first) if day else _whole("month", first)
 
 

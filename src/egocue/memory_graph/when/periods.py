@@ -82,13 +82,16 @@ def read_recurrence(words: Words, when: When) -> None:
 
 
 def read_offset(words: Words, when: When) -> None:
-    to_the_hour = r"(\d\d?) ?min(?:ute)?s? (?=(?:past|to|after|till?) \d\d?\b(?![:.]))"
-    words.left = re.sub(to_the_hour, lambda match: f"{match[1]:0>2} ", words.left)
+    # "12 minutes to 2" becomes "12 of 2", as "12 to 2" would be a range.
+    to_the_hour = r"\b([0-5]?\d) ?min(?:ute)?s? (?:(past|after)|to|till?)(?= \d\d?\b(?![:.]))"
+    words.left = re.sub(to_the_hour, lambda match: f"{match[1]:0>2} {'past' if match[2] else 'of'}", words.left)
     words.left = _with_decimals(words.left)
     if words.take(rf"(?:a few|several|some) (?:more )?{_WORD_UNIT}|a (?:bit|while)"):
         when.doubt = "In how long, exactly?"
         return
-    # "17h" and "17h30" are times of day, unless an "in" says otherwise.
+    # "17h" and "17h30" are times of day, unless an "in" says otherwise, and always in "in two days at 17h".
+    on_the_clock = rf"(\bat|\d ?(?:{_UNIT}) (?:before|after)) (\d\d?)h(\d\d)?\b"
+    words.left = re.sub(on_the_clock, lambda match: f"{match[1]} {match[2]}:{match[3] or '00'} h", words.left)
     if words.has(r"\d\d?h(?:\d\d)?") and not words.has("in|for|after|later|earlier"):
         return
     words.left = re.sub(r"\b(\d\d?)h ?(\d\d)\b(?! ?m)", r"\1h \2m", words.left)

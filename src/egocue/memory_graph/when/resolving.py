@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
@@ -23,15 +24,12 @@ def clocks_for(
     """With a `previous` clock, the words move it, and it keeps what they leave out."""
     if question := when.doubt or when.fault:
         raise UnclearTimeError(question)
-    try:
+    with _within_the_calendar():
         if previous:
             when = _over(when, previous, now, zone)
-        own_zone = when.zone or zone
-        clocks = tuple(_clocks(when, now.astimezone(own_zone), usual_hour, previous))
-    except (OverflowError, ValueError):
-        raise UnclearTimeError("That is too far off. When should I remind you?") from None
-    if when.zone:
-        clocks = tuple(replace(c, first=_reading(instant(c.first, own_zone), zone)) for c in clocks)
+        clocks = tuple(_clocks(when, now.astimezone(when.zone or zone), usual_hour, previous))
+        if when.zone:
+            clocks = tuple(_brought_home(clock, when.zone, zone) for clock in clocks)
     for clock in clocks:
         _check(clock, now, zone)
     return clocks
@@ -41,7 +39,16 @@ def day_of(when: When, today: date) -> date | None:
     """The day that the words name, whatever the hour."""
     if question := when.doubt:
         raise UnclearTimeError(question)
-    return next(_days(when, today, including_today=True), None) if when.has_day or when.offset else None
+    with _within_the_calendar():
+        return next(_days(when, today, including_today=True), None) if when.has_day or when.offset else None
+
+
+@contextmanager
+def _within_the_calendar() -> Iterator[None]:
+    try:
+        yield
+    except (OverflowError, ValueError):
+        raise UnclearTimeError("That is too far off. When should I remind you?") from None
 
 
 def _clocks(when: When, now: datetime, usual_hour: int, previous: Clock | None) -> Iterator[Clock]:
@@ -54,7 +61,11 @@ def _clocks(when: When, now: datetime, usual_hour: int, previous: Clock | None) 
             first = instant(next(_clocks(replace(when, every=0), now, usual_hour, None)).first, now.tzinfo)
         yield Clock(first, when.every, when.unit)
     elif offset is not None and when.is_shift and previous and not (when.has_day or when.has_time):
-        yield replace(previous, first=previous.first + offset, weekdays=_shifted(previous, offset), monthday=0)
+        yield _moved(previous, previous.first + offset)
+    elif offset is not None and when.is_elapsed and when.every and (when.has_time or when.has_day):
+        for hour in when.hours or [None]:
+            since_midnight = _since_midnight(when, hour, usual_hour, None) + (wall + offset - wall)
+            yield _recurring(replace(when, offset=None), since_midnight, now)
     elif offset is not None and (when.is_elapsed or not offset):
         anchored = when.has_time or when.has_day
         start = next(_clocks(replace(when, offset=None), now, usual_hour, None)) if anchored else Clock(now)
@@ -134,7 +145,7 @@ def _days(when: When, today: date, *, including_today: bool) -> Iterator[date]:
 
 
 def _dates(when: When, today: date) -> Iterator[date]:
-    if not (when.day or when.nth):
+    if not (when.day or when.nth) and when.month <= 12:
         raise UnclearTimeError(f"On which day in {calendar.month_name[when.month]}?")
     start = date(when.year, 1, 1) if when.year else today.replace(day=1)
     months = (start + relativedelta(months=n) for n in range(12 if when.year else 12 * HORIZON_YEARS))
@@ -155,12 +166,12 @@ def _in_month(when: When, month: date) -> date | None:
     if when.nth:
         days = [day for day in days if day.weekday() in when.weekdays]
     number = when.nth or when.day
-    return days[-1] if number == LAST else days[number - 1] if 0 < number <= len(days) else None
+    return days[-1] if number == LAST and days else days[number - 1] if 0 < number <= len(days) else None
 
 
 def _recurring(when: When, since_midnight: timedelta, now: datetime) -> Clock:
     assert now.tzinfo
-    today, time_of_day = now.date(), (datetime.min + since_midnight).time()
+    today, time_of_day = now.date(), (datetime.min + since_midnight % timedelta(1)).time()
     by_date = when.unit in ("months", "years") and not when.nth
     dated = replace(when, every=0, weekdays=() if not when.nth else when.weekdays)
     pinned = bool(when.month or (when.day and not by_date) or when.offset)
@@ -168,7 +179,8 @@ def _recurring(when: When, since_midnight: timedelta, now: datetime) -> Clock:
     if not 0 <= when.day <= 31 and when.day != LAST:
         raise UnclearTimeError("There is no such date. On which day?")
     monthday = (31 if when.day == LAST else when.day or start.day) if by_date else 0
-    weekdays = () if by_date else when.weekdays
+    # Friday night at one is on Saturday.
+    weekdays = () if by_date else _shifted(when.weekdays, 0 if when.nth else since_midnight.days)
     clock = Clock(datetime.combine(start, time_of_day), when.every, when.unit, weekdays, when.nth, monthday)
     if when.unit != "days" and not (when.has_day or when.offset):
         return clock
@@ -196,9 +208,25 @@ def _over(when: When, previous: Clock, now: datetime, zone: tzinfo) -> When:
     return when
 
 
-def _shifted(clock: Clock, offset: relativedelta) -> tuple[int, ...]:
-    days = ((clock.first + offset).date() - clock.first.date()).days
-    return tuple(sorted((day + days) % 7 for day in clock.weekdays))
+def _brought_home(clock: Clock, there: tzinfo, home: tzinfo) -> Clock:
+    if clock.first.tzinfo:
+        return clock
+    first = _reading(instant(clock.first, there), home)
+    if clock.nth and first.date() != clock.first.date():
+        raise UnclearTimeError("That is on another day here. On which day, and at what time by your own clock?")
+    return _moved(clock, first)
+
+
+def _moved(clock: Clock, first: datetime) -> Clock:
+    """The days on which it recurs move with it."""
+    days, monthday = (first.date() - clock.first.date()).days, clock.monthday
+    if monthday and first.day != clock.first.day:
+        monthday = 31 if (monthday, days) == (1, -1) else first.day
+    return replace(clock, first=first, weekdays=_shifted(clock.weekdays, days), monthday=monthday)
+
+
+def _shifted(weekdays: tuple[int, ...], days: int) -> tuple[int, ...]:
+    return tuple(sorted((day + days) % 7 for day in weekdays))
 
 
 def _reading(moment: datetime, zone: tzinfo) -> datetime:

@@ -1,6 +1,7 @@
 """Reads times of day, such as "quarter to five" and "19:30", and parts of the day."""
 
 import re
+from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from egocue.memory_graph.when.parts import Hour, UnclearTimeError, When, Words
@@ -36,7 +37,7 @@ _FORMS = (
 
 
 def read_time_of_day(words: Words, when: When, *, ends_day: bool) -> None:
-    when.zone = next((ZoneInfo(zone) for pattern, zone in _ZONES.items() if words.take(pattern)), None)
+    when.zone = _zone(words)
     words.left = re.sub(r"\b(?:12(?::00)? (?:o'clock )?)?noon\b", "12 pm", words.left)
     words.left = re.sub(r"\b(?:12(?::00)? (?:o'clock )?)?midnight\b", "24", words.left)
     # Of a range, the reminder comes at the start.
@@ -52,6 +53,12 @@ def read_time_of_day(words: Words, when: When, *, ends_day: bool) -> None:
         when.hours = (Hour(PARTS["morning"][1]), Hour(PARTS["night" if words.has("nights?") else "evening"][1]))
     if ends_day and not when.has_time:
         when.hours = (Hour(23, 59, 59),)
+
+
+def _zone(words: Words) -> tzinfo | None:
+    if match := words.take(r"(?:utc|gmt) ?([+-])([01]?\d)(?::?([0-5]\d))?"):
+        return timezone(int(f"{match[1]}1") * timedelta(hours=int(match[2]), minutes=int(match[3] or 0)))
+    return next((ZoneInfo(zone) for pattern, zone in _ZONES.items() if words.take(pattern)), None)
 
 
 def _hour(match: re.Match[str]) -> Hour:
