@@ -7,19 +7,19 @@ from datetime import date, timedelta
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+PART_OF_DAY = "(?:morning|afternoon|evening|night)"
 PART_OF_A_NUMBER = (
     r"(?:\d[.,/]|(?:half|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?:[ ]and)?)[ -])"
 )
 """What makes the count after it the end of another number: "1.5 weeks ago" is not "5 weeks ago"."""
 
-_PART = "morning|afternoon|evening|night"
 # Without (?a:), a Turkish dotless i would pass for an i, and then be found in no table.
 _PATTERN = re.compile(
     rf"""\b(?a:(?P<minus2>(?:the\ )?day\ before\ yesterday)
     |(?P<plus2>(?:the\ )?day\ after\ tomorrow)
-    |(?P<minus1>yesterday(?:\ (?:{_PART}))?|last\ night)
-    |(?P<plus1>tomorrow(?:\ (?:{_PART}))?)
-    |(?P<plus0>(?:earlier\ )?(?:today|tonight|this\ (?:{_PART}))|just\ now)
+    |(?P<minus1>yesterday(?:\ {PART_OF_DAY})?|last\ night)
+    |(?P<plus1>tomorrow(?:\ {PART_OF_DAY})?)
+    |(?P<plus0>(?:earlier\ )?(?:today|tonight|this\ {PART_OF_DAY})|just\ now)
     |(?P<larger>\d*{PART_OF_A_NUMBER})?(?P<count>\d{{1,3}}|a|{"|".join(NUMBERS)})\ (?P<unit>day|week)s?\ ago
     |last\ (?P<weekday>{"|".join(WEEKDAYS)}))\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -74,6 +74,15 @@ def _decode(data: bytes, path: Path) -> str:
     return text
 
 
+def unpacked_name(path: Path) -> str:
+    """In lower case and without .gz, so that it ends with the suffix of what it holds."""
+    return path.name.lower().removesuffix(".gz")
+
+
+def opens_as_json(text: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+
+
 def json_lines(text: str, path: Path) -> Iterator[tuple[str, Record]]:
     """Each object with its place, and its keys in lower case. An array and indented objects are read as well."""
     decoder, between = json.JSONDecoder(), re.compile(r"[\s,\ufeff]*")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from egocue.core.errors import InputError
-from egocue.core.text_files import Record, json_lines, read_text
+from egocue.core.text_files import Record, json_lines, opens_as_json, read_text, unpacked_name
 from egocue.perception.diaries import diary_records
 from egocue.perception.tables import find_header, table_records
 
@@ -16,10 +16,10 @@ _CLOCK_ALONE = re.compile(r"\d\d?(?::\d\d[\d:.,]*+|\.\d\d\.\d\d)(?: ?[ap]\.?m\.?
 
 def history_records(path: Path) -> list[tuple[str, Record]]:
     """Each record with its place in the file. The content decides the format; the name only picks the error."""
-    text, suffix = read_text(path), Path(path.name.lower().removesuffix(".gz")).suffix
+    text, suffix = read_text(path), Path(unpacked_name(path)).suffix
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    if re.match(r'\s*(\[\s*)?\{\s*"', text) or suffix in (".jsonl", ".ndjson", ".json"):
+    if opens_as_json(text) or suffix in (".jsonl", ".ndjson", ".json"):
         records = list(json_lines(text, path))
     elif header := find_header(text, {"time", "date", *_ALIASES["time"]}, {"text", *_ALIASES["text"]}):
         records = list(table_records(text, header, path))

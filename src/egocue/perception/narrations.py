@@ -10,7 +10,7 @@ from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.events import Busy, Observation, Report, Utterance
 from egocue.core.journal import JournalRecord
-from egocue.core.text_files import Record, clean_text, json_lines, read_text
+from egocue.core.text_files import Record, clean_text, json_lines, read_text, unpacked_name
 
 Line = tuple[float, Observation | Utterance | Report | JournalRecord | Busy]
 
@@ -24,13 +24,13 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)")
 
 
 def is_narration(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+    return unpacked_name(path).endswith(_SUFFIXES)
 
 
 def read_narration(path: Path) -> list[Line]:
     """The whole file in time order, so that a bad line is found before anything is stored."""
     text = read_text(path)
-    subtitles = path.name.lower().removesuffix(".gz").endswith(_SUBTITLES) or _TIMING.search(text[:200])
+    subtitles = unpacked_name(path).endswith(_SUBTITLES) or _TIMING.search(text[:200])
     lines = sorted(_subtitle_lines(text, path) if subtitles else _json_lines(text, path), key=lambda line: line[0])
     if not lines:
         raise InputError(f"{path}: holds no narration")

@@ -13,7 +13,7 @@ from egocue.core import limits
 from egocue.core.errors import InputError
 from egocue.core.journal import actor_name
 from egocue.core.procedures import Caution, Procedure, Step, Support
-from egocue.core.text_files import Record, clean_text, json_lines, read_text
+from egocue.core.text_files import Record, clean_text, json_lines, opens_as_json, read_text, unpacked_name
 from egocue.perception.recipes import recipe_record
 
 _FIELDS = {
@@ -59,13 +59,13 @@ class _Loader(yaml.BaseLoader):
 
 def read_procedures(path: Path) -> list[Procedure]:
     """The content decides the format; the name only picks the error."""
-    text, name = read_text(path), path.name.lower().removesuffix(".gz")
+    text, name = read_text(path), unpacked_name(path)
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     if len(text) > limits.PROCEDURE_CHARS:
         raise InputError(f"{path}: longer than the limit of {limits.PROCEDURE_CHARS:,} characters; split it")
     is_yaml = name.endswith((".yaml", ".yml"))
-    if name.endswith((".json", ".jsonl")) or (re.match(r'\s*(\[\s*)?\{\s*"', text) and not is_yaml):
+    if name.endswith((".json", ".jsonl")) or (opens_as_json(text) and not is_yaml):
         records = list(json_lines(text, path))
     elif is_yaml or (_YAML_STEPS.search(text) and _YAML_FIELD.search(text)):
         records = list(_yaml_records(text, path))

@@ -11,8 +11,7 @@ from dateutil.relativedelta import MO, TH, relativedelta
 from egocue.core.clocks import LAST
 from egocue.core.times import DateOrder
 from egocue.memory_graph.when.parts import When, Words
-from egocue.memory_graph.when.schedules import weekdays_in
-from egocue.memory_graph.when.spelling import MONTH, WEEKDAY, month_number, weekday_number
+from egocue.memory_graph.when.spelling import MONTH, WEEKDAY, month_number, weekday_number, weekdays_in
 
 _NEAR = {
     r"(?:the )?day after tomorrow": 2,
@@ -45,6 +44,7 @@ _YEAR = r"(?:19|2[01])\d\d(?![:.]?\d| ?[ap]m)"
 _NO_HOUR = r"(?![:.]\d\d\b(?<!\.20)| ?[ap]m| ?o'?clock| ?h\b)"
 _GAP = r"(?:[ ,./-]{0,3}|[ ,]+(?:day )?(?:of|the|in) )"
 _NEXT = r"(?:next|following)"
+_OF_A_MONTH = rf"(?= of (?:the |this |next |every |each )?(?:month|\||{MONTH}))"
 
 
 def read_day(words: Words, when: When, today: date, order: DateOrder | None) -> None:
@@ -101,9 +101,9 @@ def _read_month(words: Words, when: When, today: date) -> None:
     day = rf"(?<![:.])(?P<day>\d\d?)(?:th)?{_NO_HOUR}"
     year = rf"(?:{_GAP}(?P<year>{_YEAR}))"
     month = rf"(?P<month>{MONTH})"
-    if words.take(r"(?:last day|end)(?= of (?:the |this |next |every |each )?(?:month|\||" + MONTH + "))"):
+    if words.take(rf"(?:last day|end){_OF_A_MONTH}"):
         when.day = LAST
-    elif words.take(r"(?:1th day|start|beginning)(?= of (?:the |this |next |every |each )?(?:month|\||" + MONTH + "))"):
+    elif words.take(rf"(?:1th day|start|beginning){_OF_A_MONTH}"):
         when.day = 1
     elif match := words.take(rf"(?:([1-4])th|last)(?= {WEEKDAY} (?:of|in) )"):
         when.nth = int(match[1] or LAST)

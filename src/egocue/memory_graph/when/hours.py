@@ -2,7 +2,7 @@
 
 import re
 
-from egocue.core.relative_days import NUMBERS
+from egocue.core.relative_days import NUMBERS, PART_OF_DAY
 
 HOUR, DAY = 60, 24 * 60
 NOON, DAWN = 12 * HOUR, 5 * HOUR
@@ -34,7 +34,6 @@ _SLIP = re.compile(r"\d[\d:]*(?: ?[ap]m)?,? (?:no|sorry|i mean)\b\D{0,12}(?=\d)"
 _MINUTES = {"fifteen": "15", "thirty": "30", "forty.five": "45"}
 _BEFORE = r"\b(?:before|until|till?|by|up to|earlier than|pre)\b"
 _AFTER = r"\b(?:after|past|from|since|once|later than|beyond|gone|post)\b"
-_PART_OF_DAY = r"morning|afternoon|evening|night"
 
 
 def read_hours(text: str) -> tuple[Range, ...]:
@@ -96,7 +95,7 @@ def _parts_in(text: str) -> list[tuple[int, tuple[float, float, float, float]]]:
 
 
 def _is_open(clock: re.Match[str]) -> bool:
-    placed = clock["half"] or re.match(rf"\D{{0,10}}(?:{_PART_OF_DAY})", clock.string[clock.end() :])
+    placed = clock["half"] or re.match(rf"\D{{0,10}}{PART_OF_DAY}", clock.string[clock.end() :])
     return not placed and int(clock["hour"]) <= 12 and not clock["hour"].startswith("0")
 
 
@@ -106,7 +105,7 @@ def _clock(match: re.Match[str], whole: str, early: int) -> int:
     if match["fraction"]:
         minute = (30 if match["fraction"] == "half" else 15) * (-1 if match["way"] == "to" else 1)
     if hour <= 12 and not match["hour"].startswith("0"):
-        said = re.search(_PART_OF_DAY, match.string[match.end() :]) or re.search(_PART_OF_DAY, whole)
+        said = re.search(PART_OF_DAY, match.string[match.end() :]) or re.search(PART_OF_DAY, whole)
         if match["half"]:
             afternoon = match["half"] == "p"
         elif said:

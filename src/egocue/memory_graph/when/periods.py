@@ -6,6 +6,7 @@ from typing import cast
 from dateutil.relativedelta import relativedelta
 
 from egocue.core.clocks import LAST, Unit
+from egocue.core.relative_days import PART_OF_DAY
 from egocue.memory_graph.when.parts import When, Words
 from egocue.memory_graph.when.spelling import WEEKDAY
 
@@ -49,7 +50,6 @@ _UNIT = "|".join(_UNITS)
 _WORD_UNIT = rf"(?![a-z]\b)(?:{_UNIT})"
 _AMOUNT = rf"(?<![:.\d])(\d{{1,4}}(?:\.\d+)?)(?: more| further| extra)?[ -]?({_UNIT})(?![a-z])"
 _EVERY = r"(?:every|each|all)(?: single)?"
-_PARTS = r"(?:morning|afternoon|evening|night)"
 
 
 def read_recurrence(words: Words, when: When) -> None:
@@ -69,13 +69,13 @@ def read_recurrence(words: Words, when: When) -> None:
         count = r"(?: ?(?P<count>[1-9]\d{0,3}(?:\.5)?|0\.5)(?:th(?= \w+day| week| month))?| (?P<other>other))?"
         if match := words.take(rf"{_EVERY}{count} ?(?P<unit>{_UNIT})"):
             _set_period(when, float(match["count"] or (2 if match["other"] else 1)), match["unit"])
-        elif match := re.search(rf"\b{_EVERY}{count} (?={WEEKDAY}\b|week|work|school|{_PARTS})", words.left):
+        elif match := re.search(rf"\b{_EVERY}{count} (?={WEEKDAY}\b|week|work|school|{PART_OF_DAY})", words.left):
             weekly = words.has(rf"{WEEKDAY}|week\w+|work\w*|school")
             _set_period(when, float(match["count"] or (2 if match["other"] else 1)), "week" if weekly else "day")
             words.left = words.left.replace(match[0], " ", 1)
         elif words.has(r"(?:mon|tues|wednes|thurs|fri|satur|sun|week|work|school )days|weekends|week ?nights"):
             when.every, when.unit = 1, "weeks"
-        elif words.has(f"{_PARTS}s"):
+        elif words.has(f"{PART_OF_DAY}s"):
             when.every, when.unit = 1, "weeks" if words.has(rf"{WEEKDAY}|week\w+|school") else "days"
         elif words.take(_EVERY):
             when.every, when.unit = 1, "months" if re.fullmatch(r"\W*(?:the )?\d+th\b\W*", words.left) else "years"

@@ -9,10 +9,8 @@ from datetime import date
 from egocue.core.memories import Schedule
 from egocue.core.relative_days import relative_days
 from egocue.memory_graph.when.hours import read_hours
-from egocue.memory_graph.when.spelling import WEEKDAY, weekday_number, without_shorthand
+from egocue.memory_graph.when.spelling import weekdays_in, without_shorthand
 
-_WEEKDAY = rf"\b({WEEKDAY})\b"
-_WORKDAYS = r"\b(?:week|work|working|school) ?(?:day|night|morning)|\b(?:in|during) the week\b|\bmidweek"
 _EXCEPT = r"\b(?:except|but|apart from|other than|outside|unless)\b"
 
 
@@ -36,16 +34,3 @@ def read_schedule(phrase: str, written: date, *, lapses: bool, exempt: bool = Fa
     first, *rest = re.split(r"\b(?:and|or)\b|&", text)
     either = bool(rest and days and read_hours(first) and not weekdays_in(first) and not read_hours(rest[-1]))
     return Schedule(phrase, days, minutes, day, day if lapses else "", either, exempt)
-
-
-def weekdays_in(text: str) -> tuple[int, ...]:
-    days = {weekday_number(name) for name in re.findall(_WEEKDAY, text)}
-    for first, last in re.findall(rf"{_WEEKDAY} ?(?:to|through|thru|till?|until|[\u2013-]) ?{_WEEKDAY}", text):
-        days |= {
-            (weekday_number(first) + step) % 7 for step in range((weekday_number(last) - weekday_number(first)) % 7)
-        }
-    if re.search(r"week[ -]?end", text):
-        days |= {5, 6}
-    if not days and re.search(_WORKDAYS, text):
-        days |= set(range(5))
-    return tuple(sorted(days))

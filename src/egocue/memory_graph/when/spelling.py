@@ -34,6 +34,8 @@ _NUMBER = re.compile(rf"\b(?:({'|'.join(_TENS)})[ -]?({_UNITS})|({'|'.join(_CARD
 NUMBER_WORD = "|".join(_CARDINALS | _ORDINALS)
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?s?"
 MONTH = "|".join([*MONTHS, "sept", *(month[:3] for month in MONTHS)])
+_WEEKDAY = rf"\b({WEEKDAY})\b"
+_WORKDAYS = r"\b(?:week|work|working|school) ?(?:day|night|morning)|\b(?:in|during) the week\b|\bmidweek"
 
 
 def without_shorthand(text: str) -> str:
@@ -65,6 +67,19 @@ def plain(text: str) -> str:
 
 def weekday_number(name: str) -> int:
     return [day[:3] for day in WEEKDAYS].index(name[:3])
+
+
+def weekdays_in(text: str) -> tuple[int, ...]:
+    days = {weekday_number(name) for name in re.findall(_WEEKDAY, text)}
+    for first, last in re.findall(rf"{_WEEKDAY} ?(?:to|through|thru|till?|until|[\u2013-]) ?{_WEEKDAY}", text):
+        days |= {
+            (weekday_number(first) + step) % 7 for step in range((weekday_number(last) - weekday_number(first)) % 7)
+        }
+    if re.search(r"week[ -]?end", text):
+        days |= {5, 6}
+    if not days and re.search(_WORKDAYS, text):
+        days |= set(range(5))
+    return tuple(sorted(days))
 
 
 def month_number(name: str) -> int:
