@@ -1,4 +1,4 @@
-"""`egocue run` in the background, with what it has printed so far."""
+"""`egocue run` or `serve` in the background, with what it has printed so far."""
 
 import subprocess
 import sys
@@ -8,9 +8,9 @@ from support import until
 
 
 class Running(subprocess.Popen):
-    def __init__(self, *arguments, **options):
+    def __init__(self, *arguments, command="run", **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        super().__init__([sys.executable, "-m", "egocue", "run", *map(str, arguments)], **pipes)
+        super().__init__([sys.executable, "-m", "egocue", command, *map(str, arguments)], **pipes)
         self.out, self.err = [], []
         self._readers = [
             threading.Thread(target=lines.extend, args=(map(bytes.decode, stream or ()),))

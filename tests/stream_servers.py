@@ -129,7 +129,7 @@ class MjpegServer(WebServer):
 
     def __init__(self, video, login=None, *, lengths=True):
         super().__init__(self._play)
-        self.login, self._lengths, self._is_frozen = login, lengths, False
+        self.login, self._lengths, self._is_frozen, self.viewers = login, lengths, False, 0
         with av.open(f"file:{video}") as container:
             self._interval = 1 / float(container.streams.video[0].guessed_rate)
             self.jpegs = [_jpeg(frame) for frame in container.decode(video=0)]
@@ -146,6 +146,13 @@ class MjpegServer(WebServer):
         if request.path.partition("?")[0] != "/live":
             return request.begin(404)
         request.begin(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
+        self.viewers += 1
+        try:
+            return self._send(request)
+        finally:
+            self.viewers -= 1
+
+    def _send(self, request):
         began = time.monotonic()
         for n, jpeg in enumerate(itertools.cycle(self.jpegs)):
             if request.stopped.wait(began + n * self._interval - time.monotonic()):
@@ -153,7 +160,6 @@ class MjpegServer(WebServer):
             length = b"Content-Length: %d\r\n" % len(jpeg) if self._lengths else b""
             if not self._is_frozen:
                 request.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\n%s\r\n%s\r\n" % (length, jpeg))
-        return None
 
 
 def _jpeg(frame):

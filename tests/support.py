@@ -39,6 +39,12 @@ def until(condition, seconds=90):
         time.sleep(0.02)
 
 
+def files_with(home, *words):
+    """The files of a home that hold any of the words, in any case."""
+    contents = {path.name: path.read_bytes().lower() for path in home.rglob("*") if path.is_file()}
+    return [name for name, data in contents.items() if any(word.lower().encode() in data for word in words)]
+
+
 def write_lines(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")

@@ -83,6 +83,20 @@ def test_it_hears_the_room_but_not_itself(room, listen, spoken):
     assert words.get(timeout=30).lower().strip(".!") == "not now"
 
 
+def test_a_pause_closes_the_microphone_until_it_ends(room, listen, spoken, transcribe_with):
+    def is_recording():
+        return any(thread.name == "voice record" for thread in threading.enumerate())
+
+    transcribe_with(lambda _: "Okay assistant, hello")
+    voice, words = listen(microphone=True)
+    assert is_recording()
+    voice.pause(True)
+    wait_for(lambda: not is_recording())
+    voice.pause(False)
+    Loudspeaker("room").play(spoken(0.5, "Good morning."), RATE, threading.Event())
+    assert words.get(timeout=30) == "hello"
+
+
 def test_it_is_deaf_while_it_speaks_and_for_a_streams_delay_after(room, listen, spoken, transcribe_with):
     own, wearer = spoken("Good morning.", 1.2), spoken("Okay assistant, open the garage door please.", 1.2)
     transcribe_with(lambda samples: f"Okay assistant, {'wearer' if len(samples) > len(own) - RATE / 2 else 'own'}")

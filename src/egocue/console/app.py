@@ -1,5 +1,6 @@
 """Puts the routes, the page and the API's reference together, and turns errors into replies."""
 
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,16 @@ def make_app(station: Station) -> FastAPI:
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (EgocueError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(405, _name_the_methods)
     return app
+
+
+async def _name_the_methods(request: Request, error: Exception) -> JSONResponse:
+    """Starlette names those of the first route only, where a path has several."""
+    paths = request.app.openapi()["paths"].items()
+    fitting = [own for path, own in paths if re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), request.scope["path"])]
+    allowed = ", ".join(next(iter(fitting), ["get"])).upper()
+    return JSONResponse({"detail": f"This path takes {allowed}."}, 405, {"Allow": allowed})
 
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:

@@ -84,6 +84,7 @@ class Station:
             follower.start()
             stack.callback(follower.join)
             stack.callback(self.is_closing.set)
+            self._worker.submit(self._warm_up)
             self.close = stack.pop_all().close
 
     async def at_desk(self, work: Callable[[Assistant], T]) -> T:
@@ -136,6 +137,12 @@ class Station:
 
         voice = Voice(self.settings, listens=self.equipment.microphone, speaks=self.equipment.aloud)
         return stack.enter_context(closing(voice))
+
+    def _warm_up(self) -> None:
+        """Or the first request would wait for the models. It is also the one to be told if they fail."""
+        with suppress(EgocueError):
+            self.desk.prepare_to_hear()
+            self.desk.recall("anything", 1)
 
     def _see(self, picture: Picture) -> None:
         self._view = picture, time.monotonic()

@@ -29,7 +29,7 @@ def erase_from_logs(entries: Sequence[Entry], span: Span | None, store: Store) -
     hints = store.hints.all()
     store.hints.erase([hint.id for hint in hints if goes(hint.time, hint.evidence)])
     kept = (hint for hint in hints if not goes(hint.time, hint.evidence))
-    store.hints.rewrite([scrubbed for hint in kept if (scrubbed := _without(ids, texts, hint)) != hint])
+    store.hints.rewrite([scrubbed for hint in kept if (scrubbed := _without(ids, texts, hint, store)) != hint])
     moments = {int(scene.time.timestamp()) + late for scene in scenes for late in range(_SAME_SCENE_SECONDS + 1)}
     store.held.erase(
         [
@@ -40,15 +40,19 @@ def erase_from_logs(entries: Sequence[Entry], span: Span | None, store: Store) -
     )
 
 
-def _without(ids: set[str], texts: set[str], hint: Hint) -> Hint:
+def _without(ids: set[str], texts: set[str], hint: Hint, store: Store) -> Hint:
     quoting = [step for step in hint.trace if not texts.isdisjoint(map(_plain, _enclosed(step, '"')))]
     citing = [step for step in hint.trace if not ids.isdisjoint(_enclosed(step, "[][]"))]
+    hint = replace(hint, trace=tuple(step for step in hint.trace if step not in (*quoting, *citing)))
     seen = hint.situation.seen if hint.situation else ""
+    if not (seen and (any(step.startswith("Scene:") for step in quoting) or _plain(seen) in texts)):
+        return hint
     # The thing that was matched is a word of the scene, unless the memory has it too.
-    is_from_scene = any(step.startswith("Scene:") for step in quoting) and seen.lower() not in hint.text.lower()
-    loses_seen = bool(seen) and (is_from_scene or _plain(seen) in texts)
-    trace = (step for step in hint.trace if step not in (*quoting, *citing) and not (loses_seen and seen in step))
-    return replace(hint, trace=tuple(trace), situation=None if loses_seen else hint.situation)
+    thing = re.compile(re.escape(seen), re.IGNORECASE)
+    if any(thing.search(entry.text) for entry in store.entries.each_of(hint.evidence, None)):
+        return hint
+    trace = tuple(step for step in hint.trace if not thing.search(step))
+    return replace(hint, text=thing.sub("\u2026", hint.text), trace=trace, situation=None)
 
 
 def _enclosed(text: str, mark: str) -> list[str]:

@@ -62,7 +62,7 @@ class Browser:
             if shelf == "latest":
                 return self._store.entries.latest(limit)
             notes = reversed(self._memory.graph.notes.values())
-            kept = (n for n in notes if (is_cue(n) if shelf == "cues" else n.kind == "state" and n.confidence >= FAINT))
+            kept = (note for note in notes if note.confidence >= FAINT and is_cue(note) == (shelf == "cues"))
             return self.entries(tuple(dict.fromkeys(note.entry for note in kept))[:limit])
 
     def notes(self, entry_id: str) -> list[tuple[Note, str | None]]:

@@ -85,9 +85,9 @@ class HintLog:
         self._db.rows("DELETE FROM hints WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
     def rewrite(self, hints: Sequence[Hint]) -> None:
-        """Their traces and situations."""
-        rows = ((json.dumps(hint.trace), _situation(hint), hint.id) for hint in hints)
-        self._db.write_many("UPDATE hints SET trace = ?, situation = ? WHERE id = ?", rows)
+        """Their texts, traces and situations."""
+        rows = ((hint.text, json.dumps(hint.trace), _situation(hint), hint.id) for hint in hints)
+        self._db.write_many("UPDATE hints SET text = ?, trace = ?, situation = ? WHERE id = ?", rows)
 
     def _select(self, where: str, *parameters: object) -> list[Hint]:
         return list(map(hint_of, self._db.rows(f"SELECT * FROM hints {where} ORDER BY time, rowid", *parameters)))

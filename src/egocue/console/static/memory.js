@@ -96,7 +96,7 @@ function cue(note, isOneOfMany, correct) {
     isOneOfMany && el("p", {}, note.text),
     note.superseded_by && el("p", {}, el("a", { href: entryLink(note.superseded_by) }, "A later entry"), " has ended it."),
     el("label", {}, "Bring it up on seeing", el("input", field)),
-    el("div", { class: "row" }, el("button", {}, "Set the cue"), el("span", { class: "dim" }, "Part several by commas.")),
+    el("div", { class: "row" }, el("button", {}, "Set the cue"), el("span", { class: "dim" }, "Separate several with commas.")),
   );
 }
 

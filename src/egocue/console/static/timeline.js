@@ -28,7 +28,7 @@ export function outline(moment) {
     clock(moment.time),
     el("span", { class: "tag" }, OUTCOMES[moment.outcome]),
     el("p", { class: "brief" }, moment.text),
-    moment.outcome === "held" && el("p", { class: "dim" }, moment.why[0]),
+    moment.outcome === "held" && el("p", { class: "dim" }, moment.why[0].replace(/^Held back: |, as (said of )?h-\w+$/g, "")),
   );
 }
 

@@ -22,7 +22,9 @@ def read_span(words: str, now: datetime, zone: tzinfo) -> tuple[datetime, dateti
     if length := _length(text):
         return now - min(length, now - datetime(1900, 1, 1, tzinfo=UTC)), now
     found = periods(text, now.astimezone(zone).date())
-    if len(found) != 1 or text.replace(found[0].words, "", 1).strip() not in ("", "on", "the", "on the"):
+    rest = text.replace(found[0].words, "", 1).strip() if len(found) == 1 else text
+    # "Just now" is read as today, which is far more than it means here.
+    if len(found) != 1 or rest not in ("", "on", "the", "on the") or text == "just now":
         raise InputError(f"Cannot read {words[:60]!r} as a stretch of time; try {_EXAMPLES}, or give its two ends.")
     first_hour, last_hour = next((hours for part, hours in _PARTS.items() if text.endswith(part)), (0, 24))
     return _at(found[0].first, first_hour, zone), _at(found[0].last, last_hour, zone) - timedelta(microseconds=1)
