@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from weakref import WeakSet
 
 from pydantic import ValidationError
@@ -94,6 +94,14 @@ class Ingested:
     known: int
     cues: int
     requests: int
+
+
+class Revision(NamedTuple):
+    """Marks that change when this assistant writes, when another does, and when any erases."""
+
+    own: int
+    by_others: int
+    erasure: str
 
 
 class Assistant:
@@ -418,9 +426,8 @@ class Assistant:
 
     @property
     @_in_turn
-    def revision(self) -> tuple[str, str]:
-        """Marks that change with any program's write, and with any erasure."""
-        return "{}.{}".format(*self._store.revision()), self._store.meta("erasure") or ""
+    def revision(self) -> Revision:
+        return Revision(*self._store.revision(), self._store.meta("erasure") or "")
 
     def speak_only_while(self, is_heard: Callable[[], bool]) -> None:
         self._decider.is_heard = is_heard

@@ -18,6 +18,8 @@ from egocue.runtime.live.timeline import Timeline
 log = logging.getLogger(__name__)
 
 LATE_SECONDS = 2.0
+NEWS_SECONDS = 0.25
+"""How often a running loop looks for what other programs have stored."""
 
 Step = Callable[[Event, datetime, float], Decision]
 
@@ -61,12 +63,15 @@ def with_ticks(moments: Iterator[Moment], duration: float | None) -> Iterator[Mo
         yield from (moment_of(t, Tick()) for t in range(second, math.floor(duration) + 1))
 
 
-def wall_clock(timeline: Timeline, duration: float | None) -> Iterator[Moment]:
-    """A tick each second."""
+def wall_clock(timeline: Timeline, duration: float | None, news: Callable[[], object] = tuple) -> Iterator[Moment]:
+    """A tick each second, and whenever `news` gives something else than before."""
+    last = None
     while (t := math.floor(timeline.t())) <= (math.inf if duration is None else duration):
         timeline.jump()
-        yield moment_of(t, Tick())
-        time.sleep(1 - timeline.t() % 1)
+        if (present := (t, news())) != last:
+            yield moment_of(timeline.t() if last and last[0] == t else t, Tick())
+        last = present
+        time.sleep(min(NEWS_SECONDS, 1 - timeline.t() % 1))
 
 
 def at_source_pace(moments: Iterator[Moment]) -> Iterator[Moment]:

@@ -135,7 +135,10 @@ class Watch:
         waits = plan.source is None and (plan.realtime or plan.duration is None)
         timeline = Timeline(plan.start, assistant.last_written if waits else None)
         start = timeline.time_of(0)
-        moments = drivers.wall_clock(timeline, plan.duration) if waits else self._moments(start, stack)
+        if waits:
+            moments = drivers.wall_clock(timeline, plan.duration, lambda: assistant.revision.by_others)
+        else:
+            moments = self._moments(start, stack)
 
         def step(event: Event, now: datetime, t: float) -> Decision:
             # What a source says is captured too, unlike what is told.

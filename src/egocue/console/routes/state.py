@@ -48,8 +48,8 @@ def state_of(station: Station) -> State:
         fault=str(senses.fault or live.trouble) or None,
         frames_per_second=round(live.status.rate, 1),
         outlets=station.settings.outlets,
-        revision=live.revision[0],
-        erasure=live.revision[1],
+        revision=f"{live.revision.own}.{live.revision.by_others}",
+        erasure=live.revision.erasure,
     )
 
 

@@ -24,6 +24,7 @@ from egocue.core.memories import Entry
 from egocue.core.text_files import clean_text
 from egocue.core.times import to_utc
 from egocue.perception.pictures import Picture, check_picture
+from egocue.runtime.drivers import NEWS_SECONDS
 from egocue.runtime.live.outbox import Courier, Mailbox
 from egocue.runtime.live.pace import Pace, Status
 from egocue.runtime.live.timeline import Timeline
@@ -77,7 +78,7 @@ class Live:
         self._events = deque[tuple[Event, Future[Decision] | None]]()
         self.is_answering = False
         """It holds during a step whose hint goes back to whoever submitted the narration."""
-        self.controls, self.revision, self.trouble = Controls(), ("", ""), ""
+        self.controls, self.revision, self.trouble = Controls(), assistant.revision, ""
         """As the loop last saw them, and why a step failed, until one has written again."""
         self._follow_store()
         self._shot: _Shot | None = None
@@ -229,7 +230,7 @@ class Live:
         with self._changed:
             self._is_working = False
             self._changed.notify_all()
-            until_tick = min(1.0, self._next_tick - self.timeline.t())
+            until_tick = min(NEWS_SECONDS, self._next_tick - self.timeline.t())
             self._changed.wait_for(lambda: self._has_work() or self._is_closing, until_tick)
             self._is_working, is_open = True, not self._is_closing
             waiting = len(self._events)
@@ -255,11 +256,13 @@ class Live:
 
     def _follow_store(self) -> None:
         with suppress(EgocueError):  # The next step tells of it.
-            controls, self.revision = self._assistant.controls, self._assistant.revision
+            controls, revision = self._assistant.controls, self._assistant.revision
+            if revision.by_others != self.revision.by_others:  # A request that is due need not wait for the second.
+                self._next_tick = 0.0
             if controls.paused != self.is_paused:
                 log.info("Capture is paused." if controls.paused else "Capture is resumed.")
                 self._shot = None
-            self.controls = controls
+            self.controls, self.revision = controls, revision
 
     def _answer(self, event: Event, decided: Future[Decision]) -> None:
         self.is_answering = isinstance(event, Observation)
