@@ -1,6 +1,7 @@
-"""The files in `released/` were written by the release whose format they name."""
+"""The files in `released/` were written by the release whose format they name. See `make_released.py`."""
 
 import gzip
+import hashlib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from support import read_lines, said_at, see, write_lines
 from egocue import Settings
 from egocue.core.settings import RetentionSettings
 from egocue.memory_graph import retention
+from egocue.store.migrations import MIGRATIONS
 
 RELEASED = Path(__file__).parent / "released"
 EXPORT = read_lines((RELEASED / "format-1.jsonl").read_text())
@@ -63,19 +65,34 @@ def test_its_reminders_work_as_they_did(upgraded):
     assert see(upgraded, "open oven", "2026-06-06 09:00").hint.text == "Remember to clean the racks."
 
 
-def test_format_2_opens_whole(home, open_assistant, tmp_path):
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
+def test_every_earlier_format_has_a_store_here_that_opens_whole(version, home, open_assistant, tmp_path):
+    put_in(home, version)
+    assert int.from_bytes((home / "egocue.db").read_bytes()[60:64]) == version
+    assistant, released = open_assistant(), read_lines((RELEASED / f"format-{version}.jsonl").read_text())
+    assert not assistant._store.faults()
+    records = read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text())
+    if version == 1:  # Its requests were notes, and its records had fewer fields.
+        records, released = (of_type(each, "entry", "id", "time", "text") for each in (records, released))
+    assert records == released != []
+
+
+def test_no_released_migration_has_changed():
+    digests = [hashlib.sha256(repr(migration).encode()).hexdigest()[:8] for migration in MIGRATIONS[:6]]
+    assert digests == ["77e4be45", "4e09a1bf", "176dfc8a", "4ba13ebd", "a6260433", "34757ddc"]
+
+
+def test_format_2_gets_its_tallies(home, open_assistant):
     put_in(home, 2)
-    assistant, released = open_assistant(), read_lines((RELEASED / "format-2.jsonl").read_text())
-    assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
+    assistant = open_assistant()
     entries, as_of = assistant._store.entries, datetime(2026, 3, 12, 12, tzinfo=UTC)
     assert (entries.count(as_of), entries.mention_count("table", as_of)) == (7, 2)
     assert see(assistant, "put on helmet").hint.text == "Remember to take the bike lights."
 
 
-def test_format_3_opens_whole_and_its_hints_take_feedback(home, open_assistant, tmp_path):
+def test_the_hints_of_format_3_take_feedback(home, open_assistant):
     put_in(home, 3)
-    assistant, released = open_assistant(), read_lines((RELEASED / "format-3.jsonl").read_text())
-    assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
+    assistant = open_assistant()
     assert list(assistant.memory.meanings.hunches("open honey")) == ["m2#0"]
     kettle, machine = assistant.log()
     assistant.feedback(kettle.id, "wrong")
@@ -91,6 +108,13 @@ def test_format_4_opens_whole_and_gets_its_keys_at_the_first_search(home, open_a
     assert assistant._store.keys.tags(["m2"])["m2"]
     assert read_lines(write_lines(tmp_path / "export.jsonl", assistant.export()).read_text()) == released
     assert see(assistant, "fill kettle").hint and assistant.procedures.all()
+
+
+def test_format_5_takes_corrections_and_logs_what_is_held_back(home, open_assistant):
+    put_in(home, 5)
+    (assistant := open_assistant()).correct_cue("m1", ["teapot"])
+    assert see(assistant, "fill teapot").hint and not see(assistant, "lift teapot", "2026-06-01T09:02").hint
+    assert [held.evidence for held in assistant.held_back()] == [("m1",)]
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -50,7 +50,7 @@ def _repaired(home: Path, settings: Path | None) -> tuple["Check", dict[str, obj
     detail = f"Rebuilt for {count(done.entries, 'entry', 'entries')}: {', '.join(done.rebuilt)}."
     if done.losses:
         losses = "; ".join(
-            f"{x.table} ({f'{x.lost:,}' if x.lost else 'some'} lost, {x.saved:,} saved)" for x in done.losses
+            f"{x.table} ({f'{x.lost:,}' if x.lost else 'perhaps some'} lost, {x.saved:,} saved)" for x in done.losses
         )
         detail += (
             f" Not all could be read: {losses}. The damaged original is kept in {done.original}, where `forget` does "

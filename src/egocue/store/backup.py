@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from egocue.core.errors import InputError
 from egocue.core.progress import Progress, silent
-from egocue.store.failures import DamagedError, explained
+from egocue.store.failures import DamagedError, NoRoomError, explained
 from egocue.store.privacy import sync, write_private
 from egocue.store.store import STORE_FILE, UNSCRUBBED, Store
 
@@ -49,6 +49,8 @@ def back_up(home: Path, folder: Path, progress: Progress = silent) -> Backup:
             sync(folder.parent)
     except OSError as error:
         raise explained(error, folder) from error
+    except NoRoomError as error:
+        raise error if error.path == home / STORE_FILE else NoRoomError(folder) from None
     return Backup(folder, entries, size, tuple(file.name for file in files))
 
 

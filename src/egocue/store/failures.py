@@ -30,13 +30,14 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class NoRoomError(StoreError):
     """A write failed that will work once there is room."""
 
-    def __init__(self, path: Path | str) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self.path = path
 
     def __str__(self) -> str:
         # The same words whichever call failed, so that a loop can tell it once.
         return (
-            f"{self.args[0]}: cannot be written. Most likely its disk or the temporary folder's is full, or a quota or "
+            f"{self.path}: cannot be written. Most likely its disk or the temporary folder's is full, or a quota or "
             "limit is reached. Make room and try again."
         )
 
