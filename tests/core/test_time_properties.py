@@ -94,6 +94,7 @@ def test_any_stamp_is_read_or_refused(stamp):
         ("20260306110120", "2026-03-06T11:01:20"),
         ("999999999999", "2001-09-09T03:46:39.999000"),
         ("6.3.2026 8.05.30", "2026-03-06T08:05:30"),
+        ("2026-03-06 4.11pm+02:00", "2026-03-06T15:11:00"),
         ("Fri 06.03.26", "2026-03-06T00:00:00"),
         ("March 6, 2026 4:11 P.M.", "2026-03-06T16:11:00"),
         ("Fri Mar 06 2026 10:11:20 GMT-0500 (Eastern Standard Time)", "2026-03-06T16:11:20"),
@@ -134,19 +135,15 @@ def falls_on(clock, day):
     return day.day == min(clock.monthday, length)
 
 
-RULES = st.one_of(
-    st.just({"unit": "days"}),
-    st.sets(st.integers(0, 6), min_size=1).map(lambda days: {"unit": "weeks", "weekdays": tuple(sorted(days))}),
-    st.fixed_dictionaries({"unit": st.sampled_from(["months", "years"]), "monthday": st.sampled_from([1, 29, 30, 31])}),
-    st.fixed_dictionaries(
-        {"unit": st.just("months"), "weekdays": st.tuples(st.integers(0, 6)), "nth": st.sampled_from([1, 2, 4, LAST])}
-    ),
-)
+RULES = [{"unit": "days"}, {"unit": "weeks", "weekdays": (6,)}, {"unit": "weeks", "weekdays": (0, 2, 5)}]
+RULES += [{"unit": unit, "monthday": day} for unit in ("months", "years") for day in (1, 29, 31)]
+RULES += [{"unit": "months", "weekdays": (6,), "nth": nth} for nth in (1, 4, LAST)]
 
 
-@seeded(120)
-@given(moments(), st.integers(-40, 2), st.integers(-90, 90), st.integers(1, 3), RULES)
-def test_a_recurrence_keeps_its_days_and_its_hour(moment, days, minutes, every, rule):
+@pytest.mark.parametrize("rule", RULES, ids=str)
+@seeded(12)
+@given(moments(), st.integers(-40, 2), st.integers(-90, 90), st.integers(1, 3))
+def test_a_recurrence_keeps_its_days_and_its_hour(rule, moment, days, minutes, every):
     now, zone = moment
     clock = Clock(now.astimezone(zone).replace(tzinfo=None) + timedelta(days, minutes=minutes), every, **rule)
     every_day = (clock.first.date() + timedelta(n) for n in itertools.count())

@@ -50,7 +50,7 @@ def ways_to_say(at):
         gap += " minutes" * bool(at.minute % 5)
         near = f"{gap} past {hour}" if at.minute <= 30 else f"{gap} to {spelt(at.hour % 12 + 1)}"
         forms.append(f"{near if at.minute else hour + ' oclock'} {part}")
-    return st.sampled_from(forms)
+    return forms
 
 
 def ways_to_write(day):
@@ -78,24 +78,27 @@ def assert_set_for(words, day, at, now, zone):
             occurrences(words, now, zone)
 
 
-@seeded(200)
+@seeded(60)
 @given(moments(), st.integers(1, 360), TIMES, CASES, st.data())
 def test_a_date_and_a_time_read_back(moment, ahead, at, case, data):
     then, zone = moment
     day = then.astimezone(zone).date()
     order = data.draw(st.sampled_from(["on {0} at {1}", "at {1} on {0}", "{0}, at {1}"]))
-    words = case(order.format(data.draw(ways_to_write(day)), data.draw(ways_to_say(at))))
-    assert_set_for(words, day, at, on(day - timedelta(ahead), time(12), zone), zone)
+    written, now = data.draw(ways_to_write(day)), on(day - timedelta(ahead), time(12), zone)
+    for said in ways_to_say(at):
+        assert_set_for(case(order.format(written, said)), day, at, now, zone)
 
 
-@seeded(150)
+@seeded(80)
 @given(moments(), st.integers(1, 6), TIMES, st.data())
 def test_a_day_counted_from_today_keeps_its_hour(moment, ahead, at, data):
     now, zone = moment
     day = now.astimezone(zone).date() + timedelta(ahead)
     forms = [f"on {day:%A}", f"{day:%a}", f"in {spelt(ahead)} days", f"{ahead} days from now"]
     forms += {1: ["tomorrow"], 2: ["the day after tomorrow"]}.get(ahead, [])
-    assert_set_for(f"{data.draw(st.sampled_from(forms))} at {data.draw(ways_to_say(at))}", day, at, now, zone)
+    named = data.draw(st.sampled_from(forms))
+    for said in ways_to_say(at):
+        assert_set_for(f"{named} at {said}", day, at, now, zone)
 
 
 @seeded(100)
@@ -200,11 +203,12 @@ PREVIOUS = [None, None, Clock(datetime(2029, 1, 31, 9)), Clock(datetime(2026, 1,
 PREVIOUS += [Clock(datetime(2026, 1, 5, 9), 1, "months", (0,), 1), Clock(datetime(2026, 1, 1, tzinfo=UTC), 2, "hours")]
 
 
-@seeded(300)
+@pytest.mark.parametrize("start", PHRASES)
+@seeded(30)
 @given(moments(), st.sampled_from(PREVIOUS), st.randoms(use_true_random=True))
-def test_any_words_give_a_time_to_come_or_a_question(moment, previous, chance):
+def test_any_words_give_a_time_to_come_or_a_question(start, moment, previous, chance):
     now, zone = moment
-    words = chance.choice(PHRASES).split()
+    words = start.split()
     for _ in range(chance.randint(1, 4)):
         at = chance.randint(0, len(words))
         words[at : at + chance.randint(0, 2)] = chance.choices(PIECES, k=chance.randint(0, 2))

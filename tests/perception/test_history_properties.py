@@ -123,6 +123,7 @@ def test_a_long_run_of_one_character_takes_no_time(tmp_path, text, character, ch
         ("2026-03-14 10:00 -0500 Dentist", "17:00", "Dentist"),
         ("2026-03-14 10:00 UTC+3 Dentist", "09:00", "Dentist"),
         ("2026-03-13\n_2026-03-14_\n1. 08:05 Tea", "08:05", "Tea"),
+        ("1. Mar 14, 2026 08:05 Tea", "08:05", "Tea"),
         ("14. March 2026\n#1 rule: hold the lid", "00:00", "#1 rule: hold the lid"),
         ("2026-03-14\n2026-03-01_scan.pdf is lost", "00:00", "2026-03-01_scan.pdf is lost"),
     ],

@@ -99,6 +99,15 @@ def test_anything_is_read_or_refused(tmp_path, content, name):
         assert times == sorted(times) and 0 <= times[0] <= times[-1] <= limits.SOURCE_SECONDS
 
 
+@pytest.mark.parametrize("field", ["t", "text", "say", "busy", "action", "step", "error"])
+@seeded(15)
+@given(st.sampled_from([None, True, 0, -1, 1e999, "", " ", "soon", [], {}, ["a"], {"a": 1}]), st.booleans())
+def test_any_value_in_any_field_is_read_or_refused(tmp_path, field, value, has_text):
+    record = {"t": 1, "text": "pour" * has_text, field: value}
+    for _, event in read_or_refuse(read_narration, tmp_path / "a.jsonl", json.dumps(record).encode()) or []:
+        assert isinstance(event.busy, bool) if isinstance(event, Busy) else event.text.strip()
+
+
 @pytest.mark.parametrize("run", [" ", "\n", "<", "<a", "< ", "{", "{\\", "1", "1:", "-->", "&", "&#1"])
 def test_a_long_run_takes_no_time(tmp_path, run):
     for before in ("1\n", "1\n00:00:01,000 --> 00:00:02,000\na &#"):

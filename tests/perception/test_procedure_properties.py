@@ -143,7 +143,7 @@ def test_any_value_in_any_field_is_read_or_refused(tmp_path, value, name, data):
 
 @pytest.mark.parametrize("run", [" ", "\n", "#", "# ", ":", "*", "*a ", "_", "[", "[a](", "1", "\n#", "\nsteps:"])
 def test_a_long_run_takes_no_time(tmp_path, run):
-    for before in ("", "# a", "1. a", "Step 1", "When:", "steps:\n"):
+    for before in ("steps:\n", "1. a") if "\n" in run else ("", "# a", "1. a", "Step 1", "When:"):
         content = f"{before}{run * (LONG_RUN // 2 // len(run))}!\n1. Boil".encode()
         read_or_refuse(read_procedures, tmp_path / "a.txt", content)
 

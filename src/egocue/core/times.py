@@ -19,7 +19,7 @@ _EPOCH = re.compile(r"\d{9,13}([.,]\d+)?")
 _FIGURES = re.compile(r"^((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})$")
 """202603061611 is a date and a time. As milliseconds it would be in 1976."""
 _DOTTED_SECONDS = re.compile(r"((?:\d{4}|\d[./-]\d+[./-]\d)\S* (?:at )?\d\d?)\.(\d\d)\.(\d\d)(?![\d.])", re.IGNORECASE)
-_DOTTED_CLOCK = re.compile(r"(?<=\s)(\d{1,2})\.(\d\d)(?=\s*([ap]\.?m\.?)?$)", re.IGNORECASE)
+_DOTTED_CLOCK = re.compile(r"(?<=\s)(\d{1,2})\.(\d\d)(?=\s*([ap]\.?m\.?)? ?(Z|UTC|GMT)?([+-][\d:]+)?$)", re.IGNORECASE)
 _YEARS = range(1900, 2200)
 
 

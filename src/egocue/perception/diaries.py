@@ -35,7 +35,7 @@ _ANY_DATE = re.compile(rf"(?<!\d)(?:{_DATE})(?!\d)", re.IGNORECASE)
 _YEARLESS = re.compile(rf"{_OPEN}(?:{_WEEKDAY},? )?(?:{_DAY_AND_MONTH}|\d\d?/\d\d?){_CLOSE}", re.IGNORECASE)
 _MARKER = re.compile(
     rf"(?P<heading>#{{1,6}}\s+|#{{1,6}}(?={_DATE}|{_CLOCK}|{_DAY_AND_MONTH}|{_WEEKDAY},? (?:{_DATE})))"
-    rf"|(?:[-*+\u2022\u2013>]|\d\d?\)|\d\d?\.(?! {_MONTH}(?!\w)| \d+\.\s))\s+(?:\[[ x]\]\s+)?",
+    rf"|(?:[-*+\u2022\u2013>]|\d\d?\)|\d\d?\.(?! {_MONTH}(?:,? \d{{4}}|$)| \d+\.\s))\s+(?:\[[ x]\]\s+)?",
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=*_#\s]*")
