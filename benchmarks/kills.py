@@ -75,6 +75,8 @@ class Outcome:
     """Where the kill landed, or nothing if the command had ended."""
     seconds: float
     writes: list[float]
+    has_returned: bool
+    """The assistant's method has, and the store was being closed, which comes before the result is printed."""
 
 
 @dataclass
@@ -114,7 +116,7 @@ def all_or_nothing(job: Job, home: Path, outcome: Outcome) -> Iterator[str]:
     if (found := contents(home)) != job.after:
         if found != job.before:
             yield "it is half done"
-        elif outcome.out:
+        elif outcome.has_returned:
             yield "it was acknowledged, and is not done"
 
 
@@ -142,7 +144,7 @@ def check_run(job: Job, home: Path, outcome: Outcome) -> Iterator[str]:
 
 
 def check_forget(job: Job, home: Path, outcome: Outcome) -> Iterator[str]:
-    if outcome.out:
+    if outcome.has_returned:
         yield from (f"it was acknowledged, and {trace}" for trace in traces(home))
     Store(home).close()
     if contents(home) != job.before:
@@ -178,6 +180,7 @@ def run_watched(arguments: list[str], place: mmap.mmap, signals: int) -> None:
             return cursor
 
         def close(self):
+            place[1] = True
             now_in("checkpoint")  # The last to close a store moves its log into it.
             super().close()
             now_in("between writes")
@@ -190,7 +193,7 @@ def run_watched(arguments: list[str], place: mmap.mmap, signals: int) -> None:
 
 def play(arguments: list[str], home: Path, delay: float | None = None, write: int | None = None) -> Outcome:
     """Kills it so long after its start, or after the start of the write with this number."""
-    place, (signals, signalling) = mmap.mmap(-1, 1), os.pipe()
+    place, (signals, signalling) = mmap.mmap(-1, 2), os.pipe()
     out, err = home.with_name("out"), home.with_name("err")
     with out.open("wb") as stdout, err.open("wb") as stderr:
         sys.stdout.flush()
@@ -217,7 +220,7 @@ def play(arguments: list[str], home: Path, delay: float | None = None, write: in
         sys.exit(f"egocue {' '.join(arguments)} failed:\n{err.read_text()}")
     lines = [file.read_text().split("\n")[:-1] for file in (out, err)]
     writes = [end - start for start, end in zip(times[::2], times[1::2], strict=False)]
-    return Outcome(*lines, PLACES[place[0]] if status else "", time.monotonic() - began, writes)
+    return Outcome(*lines, PLACES[place[0]] if status else "", time.monotonic() - began, writes, bool(place[1]))
 
 
 def write_lines(path: Path, rows: list[dict[str, object]]) -> str:
@@ -295,7 +298,7 @@ def main(kills: int, seed: int, entries: int) -> int:
             state = (
                 "faulty" if faults else "undone" if found == job.before else "done" if found == job.after else "partly"
             )
-            counts[name].update(["kills", outcome.place, state, *(["acknowledged"] if outcome.out else [])])
+            counts[name].update(["kills", outcome.place, state, *(["acknowledged"] if outcome.out or outcome.has_returned else [])])
         progress("Killing", kills, kills)
     columns = ("kills", *PLACES, "undone", "partly", "done", "acknowledged", "faulty")
     show_table(

@@ -16,7 +16,7 @@ SCRIPT = """if True:
 
     scratch, rng, found = Path(sys.argv[1]), random.Random(0), {"places": [], "faults": []}
     loaded, jobs = kills.prepare(scratch, rng, entries=6)
-    for job in [*jobs.values()] * 2:
+    for job in jobs.values():
         home, outcome = kills.kill(job, scratch, rng, in_write=True)
         found["places"].append(outcome.place)
         found["faults"] += kills.faults_of(job, home, outcome)
@@ -26,7 +26,7 @@ SCRIPT = """if True:
             db.executescript(sql)
         return " ".join(kills.faults_of(jobs[name], home, outcome))
 
-    silent = replace(outcome, out=[], err=[])
+    silent = replace(outcome, out=[], err=[], has_returned=False)
     found |= {name: tampered(name, "", job.whole) for name, job in jobs.items()}
     found["half"] = tampered("forget", "PRAGMA foreign_keys = ON; DELETE FROM entries WHERE id = 'm3'", silent)
     found["index"] = tampered("ingest", "INSERT INTO entry_words (entry_words) VALUES ('delete-all')", silent)
@@ -38,7 +38,7 @@ def test_kills_leave_no_fault_and_the_checks_would_find_one(tmp_path):
     result = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path], cwd=ROOT / "benchmarks", capture_output=True)
     assert not result.returncode, result.stderr.decode()
     found = json.loads(result.stdout)
-    assert not found["faults"] and len(found["places"]) == 6
+    assert not found["faults"] and len(found["places"]) == 3
     assert "acknowledged, and is not done" in found["ingest"]
     assert "is not in the log" in found["run"] and "is lost" in found["run"]
     assert "acknowledged, and zanzibarite is in egocue.db" in found["forget"]

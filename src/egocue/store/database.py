@@ -150,10 +150,11 @@ class Database:
             self.rows("SELECT 1 FROM meta LIMIT 1")  # Without a read under way, each write would restart the copy.
             copy_pages(connection, path, progress)
 
-    def revision(self) -> tuple[int, ...]:
+    def revision(self) -> tuple[int, int]:
         """It differs after any write, by this process or another."""
         with self.connected() as connection:
-            return self._openings, connection.total_changes, self.value("PRAGMA data_version")
+            # Between two openings, others may have written anything.
+            return connection.total_changes, (self._openings << 32) + self.value("PRAGMA data_version")
 
     def close(self) -> None:
         self._connection = self._connection or connect(":memory:")  # So that it is not opened again.
