@@ -75,6 +75,7 @@ def _journal_record(record: Record, place: str) -> JournalRecord | None:
 
 
 def _subtitle_lines(text: str, path: Path) -> Iterator[Line]:
+    """Not by pysubs2, which drops a cue's closing number, its braces and "a < b"."""
     number = 1
     for block in re.split(r"(?<=\n)[ \t]*\n", text):
         place = f"{path}, line {number + len(block) - len(block.lstrip())}"

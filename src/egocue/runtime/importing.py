@@ -24,6 +24,7 @@ from egocue.memory_graph.corrections import clean_triggers
 from egocue.memory_graph.intents.clerk import Restored
 from egocue.models.language import warn_if_foreign
 from egocue.perception.histories import history_records
+from egocue.perception.pictures import JPEG_START
 from egocue.runtime.exporting import INTENT_RECORDS
 from egocue.store.columns import unpack_views
 from egocue.store.journal import LINE
@@ -34,7 +35,6 @@ from egocue.store.store import Store
 T = TypeVar("T")
 
 _HINT, _HELD, _TRIGGERS = TypeAdapter(Hint), TypeAdapter(Held), TypeAdapter(dict[str, list[str]])
-_JPEG_START = b"\xff\xd8\xff"
 
 
 @dataclass
@@ -206,6 +206,6 @@ def _scene(scene: Record, place: str) -> StoredScene:
 
 def _frame(encoded: str, place: str) -> bytes:
     with suppress(TypeError, ValueError):
-        if (jpeg := base64.b64decode(encoded, validate=True)).startswith(_JPEG_START):
+        if (jpeg := base64.b64decode(encoded, validate=True)).startswith(JPEG_START):
             return jpeg
     raise InputError(f"{place}: the scene's frame is not a JPEG in base64")
