@@ -1,4 +1,4 @@
-"""The options that `eval` and `study` share."""
+"""The options that the lab's commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal

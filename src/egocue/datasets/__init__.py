@@ -1,1 +1,1 @@
-"""Case folders."""
+"""Data sets, the scenario bank, and the case folders that are made of them."""

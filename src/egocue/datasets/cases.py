@@ -3,6 +3,8 @@
 import hashlib
 import random
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -13,6 +15,7 @@ from egocue.core.errors import InputError
 from egocue.core.memories import short_id
 from egocue.core.settings import first_fault
 from egocue.core.text_files import json_lines, read_text
+from egocue.core.times import parse_time
 from egocue.perception.narrations import is_narration
 
 
@@ -70,6 +73,9 @@ class CaseFolder:
     def source(self, case: Case) -> Path:
         return self.path / case.source
 
+    def start(self, case: Case, zone: tzinfo) -> datetime:
+        return parse_time(case.start, zone, f"{self.path / 'cases.jsonl'}, case {case.id}")
+
     def is_filmed(self, case: Case) -> bool:
         return not is_narration(self.source(case))
 
@@ -95,6 +101,23 @@ class CaseFolder:
         """Those of the chosen cases, for the scorer and the oracle controls alone."""
         path, chosen = self.path / "labels.jsonl", {case.id for case in self.cases}
         return [label for label in read_rows(path, Label) if label.id in chosen] if path.is_file() else None
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    folder: CaseFolder
+    case: Case
+    label: Label
+
+
+def labelled(path: Path, only: Collection[str] = ()) -> list[Labelled]:
+    folder = CaseFolder(path, only)
+    if (labels := folder.labels()) is None:
+        raise InputError(f"{path / 'labels.jsonl'}: no such file, but without labels there is no reward to train on")
+    by_id = {label.id: label for label in labels}
+    if lacking := [case.id for case in folder.cases if case.id not in by_id]:
+        raise InputError(f"{path / 'labels.jsonl'}: case {lacking[0]} has no label, and so no reward")
+    return [Labelled(folder, case, by_id[case.id]) for case in folder.cases]
 
 
 def read_rows(path: Path, model: type[R]) -> list[R]:

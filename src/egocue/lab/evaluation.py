@@ -1,6 +1,5 @@
 """Runs a case folder with one system, and scores it if there are labels."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -11,7 +10,6 @@ from typing import TypeVar
 from egocue.core.errors import InputError
 from egocue.core.progress import Progress, silent
 from egocue.core.text_files import json_lines, read_text
-from egocue.core.times import parse_time
 from egocue.datasets.cases import Case, CaseFolder, Label
 from egocue.lab import run_folder
 from egocue.lab.history_cache import cached_home
@@ -77,7 +75,7 @@ def evaluate(
         record = run.finish(described, ordered)
         report = score(labels, results) if labels else None
         if labels and report:
-            run.write(run_folder.REPORT, json.dumps(asdict(report), indent=2) + "\n")
+            run.write_json(run_folder.REPORT, asdict(report))
             run.write(run_folder.PAGE, report_page(record, report, labels, results, _cited(folder, labels, results)))
     return Evaluation(sum(len(result.predictions) for result in ordered), record["input"], record["tokens"], report)
 
@@ -107,7 +105,7 @@ def jobs_for(
     folder: CaseFolder, cases: list[Case], given: dict[str, Label], setup: Setup, models: Models, progress: Progress
 ) -> list[Job]:
     settings = setup.settings
-    starts = [parse_time(case.start, settings.zone, f"{folder.path / 'cases.jsonl'}, case {case.id}") for case in cases]
+    starts = [folder.start(case, settings.zone) for case in cases]
     filmed = {folder.history(case) for case in cases if folder.is_filmed(case)}
     homes = {
         history: cached_home(history, settings, models, progress, for_video=history in filmed)

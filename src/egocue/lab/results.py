@@ -3,11 +3,11 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class _Frozen(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Prediction(_Frozen):
+class Prediction(Frozen):
     case: str
     t: float
     text: str
@@ -16,7 +16,7 @@ class Prediction(_Frozen):
     """How well the scene matched, from 0 to 1."""
 
 
-class Beat(_Frozen):
+class Beat(Frozen):
     """A step in which something was narrated, captioned or retrieved."""
 
     t: float
@@ -25,7 +25,7 @@ class Beat(_Frozen):
     retrieved: tuple[str, ...] = ()
 
 
-class Result(_Frozen):
+class Result(Frozen):
     case: str
     history: str = ""
     seconds: float = 0.0

@@ -26,6 +26,13 @@ def locked(out: Path) -> AbstractContextManager[object]:
         raise InputError(f"{out}: another run is writing there") from None
 
 
+def not_resumable(out: Path, held: str, changed: Sequence[str]) -> InputError:
+    return InputError(
+        f"{out}: holds {held} that differs in its {' and '.join(changed)}. Repeat its command to resume it, "
+        "choose another --out, or pass --restart to discard it."
+    )
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,15 +43,12 @@ class RunFolder:
         changed = [key for key in setup if earlier and earlier.get(key) != setup[key]]
         kept = self.results() if earlier else {}
         if earlier and changed and kept and not earlier.get("finished"):
-            raise InputError(
-                f"{self.path}: holds an unfinished run that differs in its {' and '.join(changed)}. Repeat its "
-                "command to resume it, choose another --out, or pass --restart to discard it."
-            )
+            raise not_resumable(self.path, "an unfinished run", changed)
         kept = {} if changed else kept
         for name in (PREDICTIONS, REPORT, PAGE):
             (self.path / name).unlink(missing_ok=True)
         self.write(RESULTS, "".join(f"{result.model_dump_json()}\n" for result in kept.values()))
-        self.write(RUN, json.dumps(setup | {"finished": False}, indent=2) + "\n")
+        self.write_json(RUN, setup | {"finished": False})
         return kept
 
     def add(self, result: Result) -> None:
@@ -57,7 +61,7 @@ class RunFolder:
         for result in results:
             tokens.update(result.tokens)
         record = setup | {"finished": True, "tokens": dict(tokens)}
-        self.write(RUN, json.dumps(record, indent=2) + "\n")
+        self.write_json(RUN, record)
         return record
 
     def results(self) -> dict[str, Result]:
@@ -78,6 +82,9 @@ class RunFolder:
             return dict(json.loads(path.read_bytes()))
         except (ValueError, TypeError):
             raise InputError(f"{path}: is damaged; run `egocue eval` again with --restart") from None
+
+    def write_json(self, name: str, record: Record) -> None:
+        self.write(name, json.dumps(record, indent=2) + "\n")
 
     def write(self, name: str, text: str) -> None:
         draft = self.path / f"{name}.part"

@@ -6,6 +6,7 @@ from programs import bare, needs_sandbox, program, shipped_with
 from support import read_lines, write_lines
 
 from egocue import EgocueError, Settings
+from egocue.datasets.cases import labelled
 from egocue.lab.evolve import growing, tasks
 from egocue.lab.evolve.case_task import _divided
 from egocue.lab.evolve.growing import select
@@ -13,7 +14,6 @@ from egocue.lab.evolve.outcomes import Marks, Outcome, assess, marks
 from egocue.lab.evolve.tasks import thirds
 from egocue.lab.evolve.transforming import TransformingEvolver
 from egocue.lab.evolve.tree import Cost, Node, Tree
-from egocue.lab.rl.splits import labelled
 from egocue.memory_graph.program import confined
 
 

@@ -2,9 +2,9 @@ import pytest
 from support import DESCALE, KETTLE, write_lines
 
 from egocue import Settings
+from egocue.datasets.cases import labelled
 from egocue.lab import history_cache
 from egocue.lab.rl import tasks as tasks_module
-from egocue.lab.rl.splits import labelled
 
 HISTORY = [
     DESCALE,

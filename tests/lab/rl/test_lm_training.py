@@ -5,11 +5,11 @@ import torch
 import transformers
 
 from egocue import EgocueError, Settings
-from egocue.datasets.cases import CaseFolder
+from egocue.datasets.cases import CaseFolder, labelled
 from egocue.lab.evaluation import Workers, evaluate
 from egocue.lab.player import Setup
 from egocue.lab.rl.scenes import balanced, record_scenes
-from egocue.lab.rl.splits import labelled, split
+from egocue.lab.rl.splits import split
 from egocue.lab.systems.adapter import Adapter
 from egocue.models.suite import Models
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from egocue.core.errors import InputError
 from egocue.core.memories import short_id
 from egocue.core.progress import Progress, in_batches
-from egocue.core.times import parse_time
+from egocue.datasets.cases import Labelled, labelled
 from egocue.lab.evolve.outcomes import Cause, Outcome, Side
 from egocue.lab.evolve.tasks import Bench, thirds
 from egocue.lab.player import Job, Player, Setup
 from egocue.lab.results import Result
-from egocue.lab.rl.splits import Labelled, labelled
 from egocue.lab.scoring import PASSED, outcome
 from egocue.memory_graph.program.choice import Program
 from egocue.memory_graph.program.confined import ConfinedProgram
@@ -55,7 +54,7 @@ class CaseTask:
     def _play(self, item: Labelled, program: Program, *, timed: bool = False) -> Result:
         bench, folder, case = self._bench, item.folder, item.case
         home = bench.home(folder.history(case), program, for_video=folder.is_filmed(case))
-        start = parse_time(case.start, bench.settings.zone, f"{folder.path / 'cases.jsonl'}, case {case.id}")
+        start = folder.start(case, bench.settings.zone)
         player = Player(Setup(settings=bench.settings), bench.models if timed else bench.quick_models, program)
         return player.play(Job(case, start, folder.source(case), home))
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from egocue.lab.results import Frozen
 
 Side = Literal["train", "select", "test"]
 Cause = Literal[
@@ -41,10 +41,6 @@ EXPLAINED: dict[Cause, str] = dict(
         strict=True,
     )
 )
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 class Outcome(Frozen):

@@ -10,7 +10,9 @@ from egocue.core.errors import InputError
 from egocue.core.memories import short_id
 from egocue.core.settings import Settings, first_fault
 from egocue.core.text_files import read_text
-from egocue.lab.evolve.outcomes import Cause, Frozen, Marks, Outcome
+from egocue.lab.evolve.outcomes import Cause, Marks, Outcome
+from egocue.lab.results import Frozen
+from egocue.lab.run_folder import not_resumable
 from egocue.memory_graph.program.source import FILE
 
 F = TypeVar("F", bound=Frozen)
@@ -91,10 +93,7 @@ class Tree:
         if (tree := cls(path)).nodes:
             earlier = tree.plan
             if changed := [name for name, value in plan if value != getattr(earlier, name) and name != "task"]:
-                raise InputError(
-                    f"{path}: holds an evolution that differs in its {' and '.join(changed)}. Repeat its command "
-                    "to resume it, choose another --out, or pass --restart to discard it."
-                )
+                raise not_resumable(path, "an evolution", changed)
         _write(path / RUN, plan)
         return tree
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from egocue.core.errors import InputError
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
+from egocue.datasets.cases import labelled
 from egocue.lab.results import Prediction
 from egocue.lab.rl.reward import reward
-from egocue.lab.rl.splits import labelled
 from egocue.lab.rl.tasks import Task, play, prepare
 from egocue.models.suite import Models
 from egocue.policies.learnt import features

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
-from filelock import FileLock, Timeout
 from tensorboardX import SummaryWriter
 
 from egocue.core.errors import InputError
 from egocue.core.policy_files import check_replaceable
 from egocue.core.text_files import Record
-from egocue.lab.run_folder import RUN, RunFolder
+from egocue.lab.run_folder import RUN, RunFolder, locked, not_resumable
 
 CHECKPOINT = "checkpoint.safetensors"
 
@@ -32,25 +31,17 @@ class Run:
     @contextmanager
     def opened(self, setup: Record, *, restart: bool) -> Iterator[None]:
         """The same setup resumes. Another replaces a run that finished, or with `restart` any."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.folder / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise InputError(f"{self.folder}: another run is writing there") from None
-        with lock:
+        with locked(self.folder):
             files, setup = RunFolder(self.folder), json.loads(json.dumps(setup))
             earlier = {} if restart else files.read(RUN) or {}
             changed = [key for key in setup if earlier.get(key) != setup[key]]
             if changed and earlier and not earlier.get("finished") and any(self.folder.glob("checkpoint*")):
-                raise InputError(
-                    f"{self.folder}: holds an unfinished run that differs in its {' and '.join(changed)}. Repeat its "
-                    "command to resume it, choose another --out, or pass --restart to discard it."
-                )
+                raise not_resumable(self.folder, "an unfinished run", changed)
             for path in [*self.folder.glob("checkpoint*"), *self.folder.glob("events.out.*")] if changed else ():
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
-            files.write(RUN, json.dumps(setup | {"finished": False}, indent=2) + "\n")
+            files.write_json(RUN, setup | {"finished": False})
             yield
-            files.write(RUN, json.dumps(setup | {"finished": True}, indent=2) + "\n")
+            files.write_json(RUN, setup | {"finished": True})
 
     @contextmanager
     def curves(self, first_step: int) -> Iterator["Curves"]:

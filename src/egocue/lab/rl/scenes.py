@@ -10,12 +10,11 @@ from egocue.core.memories import Entry
 from egocue.core.policy_files import RULES
 from egocue.core.progress import Progress
 from egocue.core.settings import Settings
-from egocue.datasets.cases import Label
+from egocue.datasets.cases import Label, Labelled
 from egocue.lab.evaluation import Workers, play_all
 from egocue.lab.player import Job, Player, Setup
 from egocue.lab.results import Prediction
 from egocue.lab.rl.reward import reward
-from egocue.lab.rl.splits import Labelled
 from egocue.lab.rl.tasks import prepare
 from egocue.lab.systems import properagent
 from egocue.lab.systems.catalogue import captioning_every_scene

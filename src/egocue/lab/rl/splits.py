@@ -1,37 +1,20 @@
 """Divides labelled case folders into a side to train on and a side to test on."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from egocue.core.errors import InputError
-from egocue.datasets.cases import Case, CaseFolder, Label
+from egocue.datasets.cases import Labelled, labelled
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    folder: CaseFolder
-    case: Case
-    label: Label
 
 
 @dataclass(frozen=True, slots=True)
 class Split:
     train: list[Labelled]
     test: list[Labelled]
-
-
-def labelled(path: Path, only: Collection[str] = ()) -> list[Labelled]:
-    folder = CaseFolder(path, only)
-    if (labels := folder.labels()) is None:
-        raise InputError(f"{path / 'labels.jsonl'}: no such file, but without labels there is no reward to train on")
-    by_id = {label.id: label for label in labels}
-    if lacking := [case.id for case in folder.cases if case.id not in by_id]:
-        raise InputError(f"{path / 'labels.jsonl'}: case {lacking[0]} has no label, and so no reward")
-    return [Labelled(folder, case, by_id[case.id]) for case in folder.cases]
 
 
 def split(paths: Sequence[Path], tests: Sequence[str] = ()) -> Split:
