@@ -13,7 +13,7 @@ from egocue.core.settings import Settings
 from egocue.core.text_files import read_text
 from egocue.lab.provenance import code_digest, zone_digest
 from egocue.memory_graph.program.choice import SHIPPED, Choice, Program, ShippedProgram
-from egocue.models.onnx_cache import cache_folder
+from egocue.models.cache import cache_folder
 from egocue.models.suite import Models
 from egocue.runtime.assistant import Assistant
 

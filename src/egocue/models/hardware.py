@@ -21,6 +21,10 @@ class Hardware:
             return cls(settings.threads, settings.device, settings.batch)
         return cls(settings.threads)
 
+    def has_bfloat(self) -> bool:
+        """It starts torch to find out."""
+        return "bfloat16" in str(self.start_torch())
+
     def start_torch(self) -> Any:
         """Returns the type to load weights in: half precision wherever the device computes in it."""
         try:

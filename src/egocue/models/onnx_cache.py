@@ -3,18 +3,12 @@
 import hashlib
 import json
 import logging
-import os
-import subprocess
-import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from egocue.core.errors import ModelError
+from egocue.models.cache import cache_folder, convert, make_once
 from egocue.models.hub import fingerprint
 from egocue.models.thesaurus import THINGS
 
@@ -39,10 +33,6 @@ _BUILT_IN = {
     "image_encoder": (BACKDROP,),
     "captioner": (),
 }
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("EGOCUE_CACHE") or user_cache_path("egocue", appauthor=False)).expanduser()
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,22 +74,11 @@ def read_export(part: str, folder: Path, remedy: str) -> Export:
 
 
 def exported(part: str, model: Path) -> Export:
-    """The export runs in a process of its own, which frees torch after it."""
-    target = export_folder(part, model)
-    if not target.is_dir():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            if not target.is_dir():
-                (draft := Path(scratch) / "export").mkdir()
-                _export(part, model, draft)
-                draft.rename(target)
+    def export(out: Path) -> None:
+        role = part.replace("_", " ")
+        log.info("Exporting the %s to ONNX; this happens once, and takes a minute or so.", role)
+        out.mkdir()
+        convert(["egocue.models.export", part], model, out, role)
+
+    make_once(target := export_folder(part, model), export)
     return read_export(part, target, "delete the folder to have it made again")
-
-
-def _export(part: str, model: Path, out: Path) -> None:
-    log.info("Exporting the %s to ONNX; this happens once, and takes a minute or so.", part.replace("_", " "))
-    command = [sys.executable, "-P", "-m", "egocue.models.export", part, str(model), str(out)]
-    result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
-    if result.returncode:
-        cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
-        raise ModelError(f"{model}: cannot be used as the {part.replace('_', ' ')} ({cause})")

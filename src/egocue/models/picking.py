@@ -14,8 +14,9 @@ import numpy as np
 
 from egocue.core.memories import short_id
 from egocue.core.settings import Backend, ModelSettings
+from egocue.models.cache import cache_folder
 from egocue.models.hardware import Hardware
-from egocue.models.onnx_cache import Export, cache_folder, recipe
+from egocue.models.onnx_cache import Export, recipe
 from egocue.models.sessions import available_cores
 from egocue.models.towers import Tower
 
@@ -40,7 +41,7 @@ def candidates(settings: ModelSettings) -> list[Backend]:
         return on_onnx
     if settings.device != "cpu":
         return ["torch-fp16", "torch-fp32"] if settings.device == "mps" else ["torch-fp16", "torch-bf16", "torch-fp32"]
-    return [*on_onnx, "torch-bf16" if "bfloat16" in str(Hardware.of(settings).start_torch()) else "torch-fp32"]
+    return [*on_onnx, "torch-bf16" if Hardware.of(settings).has_bfloat() else "torch-fp32"]
 
 
 def pick(export: Export, backends: Sequence[Backend], hardware: Hardware, load: Callable[[Backend], Tower]) -> Backend:

@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from egocue.core.errors import ModelError
 from egocue.core.memories import Vectors
 from egocue.core.progress import Progress, silent
 from egocue.models.hardware import Hardware
-from egocue.models.hub import fingerprint
 from egocue.models.onnx_cache import Export
 from egocue.models.spans import KINDS, RELATIONS, ROLES, Span, ranked_spans
 from egocue.models.text_model import TextModel
 from egocue.models.thesaurus import thesaurus
 
-BACKBONE_FINGERPRINT = "87864417d9f3dd1c"
 THINGS = 12
 
 
@@ -45,11 +41,6 @@ class NoteReader:
         """For each earlier and later text, the probability of each relation."""
         odds = {at: probabilities(RELATIONS, outputs[1]) for at, _, outputs in self._model.run(pairs, "", silent)}
         return [odds[position] for position in range(len(pairs))]
-
-
-def check_backbone(folder: Path) -> None:
-    if fingerprint(folder) != BACKBONE_FINGERPRINT:
-        raise ModelError(f"{folder}: the readers' adapters fit sentence-transformers/all-mpnet-base-v2 only")
 
 
 def reading(

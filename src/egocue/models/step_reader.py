@@ -6,19 +6,15 @@ pass however many steps it is held against.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from egocue.core.errors import ModelError
 from egocue.core.memories import Vectors
 from egocue.core.progress import silent
 from egocue.models.hardware import Hardware
-from egocue.models.hub import fingerprint
 from egocue.models.onnx_cache import Export
 from egocue.models.text_model import TextModel
 
-BACKBONE_FINGERPRINT = "a560ec877c673312"
 SHARPNESS, EVEN = 18.0, 0.5
 """The log-odds rise so steeply with the mean of the three cosines, and are 0 at this one."""
 
@@ -50,8 +46,3 @@ def log_odds(step: Tokens, words: Tokens) -> float:
     alike = np.einsum("ik,jk->ij", step.each, words.each)
     met = alike.max(axis=1) @ step.weights[:, 0] + alike.max(axis=0) @ words.weights[:, 1]
     return float(SHARPNESS * ((step.whole @ words.whole + met) / 3 - EVEN))
-
-
-def check_step_backbone(folder: Path) -> None:
-    if fingerprint(folder) != BACKBONE_FINGERPRINT:
-        raise ModelError(f"{folder}: the step reader's adapters fit sentence-transformers/all-MiniLM-L6-v2 only")

@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
+from egocue.core.errors import ModelError
 from egocue.core.settings import Backend, ModelSettings
 from egocue.models import picking
 from egocue.models.any_vlm import AnyVLM
 from egocue.models.captioner import PromptedCaptioner
 from egocue.models.chat import Chat, LocalChat
 from egocue.models.hardware import Hardware
-from egocue.models.hub import model_folder
+from egocue.models.hub import fingerprint, model_folder
 from egocue.models.image_encoder import ImageEncoder
 from egocue.models.intent_reader import IntentReader
 from egocue.models.onnx_cache import Export, exported, read_export
 from egocue.models.onnx_vlm import OnnxSmolVLM
-from egocue.models.reader import NoteReader, check_backbone
+from egocue.models.reader import NoteReader
 from egocue.models.reranker import Reranker
 from egocue.models.smolvlm import FAMILY, SmolVLM
-from egocue.models.step_reader import StepReader, check_step_backbone
+from egocue.models.step_reader import StepReader
 from egocue.models.text_encoder import TextEncoder
 from egocue.models.towers import OnnxTower, TorchTower, Tower
 
@@ -32,6 +33,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PARTS = ("text_encoder", "reranker", "reader", "intent_reader", "step_reader", "image_encoder", "captioner")
+_MPNET = "87864417d9f3dd1c", "the readers' adapters fit sentence-transformers/all-mpnet-base-v2 only"
+_MINILM = "a560ec877c673312", "the step reader's adapters fit sentence-transformers/all-MiniLM-L6-v2 only"
+_BACKBONES = {"reader": _MPNET, "intent_reader": _MPNET, "step_reader": _MINILM}
+"""The fingerprint of the model that a part's adapters were trained on, and what to say of any other."""
 
 
 class _Shelf:
@@ -132,10 +137,10 @@ class Models:
             folder = Path(self.settings.folder).expanduser() / part
             return read_export(part, folder, "make the model folder with `egocue models export`")
         model = model_folder(self.name_of(part))
-        if part == "step_reader":
-            check_step_backbone(model)
-        elif part.endswith("reader"):
-            check_backbone(model)
+        if part in _BACKBONES:
+            trained_on, refusal = _BACKBONES[part]
+            if fingerprint(model) != trained_on:
+                raise ModelError(f"{model}: {refusal}")
         return exported(part, model)
 
     def _captioner(self) -> PromptedCaptioner:

@@ -24,7 +24,7 @@ PAUSE_SECONDS = 0.05
 
 def encoder(materials: Materials) -> Iterator[Measure]:
     models = Models(materials.settings.models)
-    has_bfloat = "bfloat16" in str(models.hardware.start_torch())
+    has_bfloat = models.hardware.has_bfloat()
     import torch
     from transformers import SiglipVisionModel
 

@@ -17,15 +17,14 @@ from egocue.core.policy_files import RULES
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings
 from egocue.core.text_files import Record
-from egocue.datasets.cases import Label
+from egocue.datasets.cases import Label, Labelled
 from egocue.lab import provenance
 from egocue.lab.evaluation import Workers, jobs_for, play_all
 from egocue.lab.player import Job, Player, Setup
 from egocue.lab.results import Prediction
 from egocue.lab.rl import tapes
-from egocue.lab.rl.splits import Labelled
 from egocue.lab.systems.parts import Stages
-from egocue.models.onnx_cache import cache_folder
+from egocue.models.cache import cache_folder
 from egocue.models.suite import Models
 from egocue.policies.protocols import Filter, Gate
 from egocue.policies.retriever import GraphRetriever

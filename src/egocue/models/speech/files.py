@@ -3,17 +3,12 @@
 import logging
 import re
 import shutil
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
-
-from filelock import FileLock
 
 from egocue.core.errors import ModelError
 from egocue.core.settings import Settings
+from egocue.models.cache import cache_folder, convert, make_once
 from egocue.models.hub import fingerprint, model_folder
-from egocue.models.onnx_cache import cache_folder
 from egocue.models.speech.extra import library
 
 log = logging.getLogger(__name__)
@@ -76,20 +71,12 @@ def _whole(folder: Path, *names: str) -> Path:
 
 
 def _converted(model: Path) -> Path:
-    target = cache_folder() / "ctranslate2" / f"recogniser-{fingerprint(model)}"
-    if not target.is_dir():
+    def make(out: Path) -> None:
         library("ctranslate2")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            if not target.is_dir():
-                log.info("Converting the speech recogniser; this happens once.")
-                draft = Path(scratch) / "converted"
-                command = [sys.executable, "-P", "-m", "egocue.models.speech.convert", str(model), str(draft)]
-                result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
-                if result.returncode:
-                    cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
-                    raise ModelError(f"{model}: cannot be used as the speech recogniser ({cause})")
-                draft.rename(target)
+        log.info("Converting the speech recogniser; this happens once.")
+        convert(["egocue.models.speech.convert"], model, out, "speech recogniser")
+
+    make_once(target := cache_folder() / "ctranslate2" / f"recogniser-{fingerprint(model)}", make)
     return _whole(target, *_CONVERTED)
 
 
