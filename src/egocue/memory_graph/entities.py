@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from egocue.core.memories import Note
-from egocue.models.dictionary import parts_of_speech
+from egocue.models.dictionary import is_verb, parts_of_speech
 from egocue.models.thesaurus import Mention, content_words, roots, stems, thesaurus, words
 
 # How strongly a thing sets off a trigger.
@@ -43,7 +43,7 @@ def opens_with_subject(text: str) -> bool:
 def things_handled(narration: str) -> list[Mention]:
     """A narration's verb names no thing ("lift the lid"), unless it names the tool in use ("whisk the eggs")."""
     mentions, tokens = thesaurus().mentions(narration), words(narration)
-    if not mentions or mentions[0].end != 1 or len(tokens) == 1 or "VERB" not in parts_of_speech(tokens[0]):
+    if not mentions or mentions[0].end != 1 or len(tokens) == 1 or not is_verb(tokens[0]):
         return mentions
     takes_object = tokens[1].lower() in ("the", "a", "an", "some", "up", "off", "out") or content_words(tokens[1])
     is_tool = any(mentions[0].thing in thesaurus().members(category) for category in _TOOLS)

@@ -69,8 +69,5 @@ def _chance_of(phrase: str, reading: Reading) -> float:
     main = main_thing(phrase)
     unknown = reading.things.get("", 0.0) if main is None or main[1] < EXACT else 0.0
     named = {mention.thing for mention in thesaurus().mentions(noun_phrase(phrase))}
-    return unknown + sum(chance for thing, chance in reading.things.items() if any(_akin(thing, n) for n in named))
-
-
-def _akin(one: str, other: str) -> bool:
-    return one == other or one in thesaurus().members(other) or other in thesaurus().members(one)
+    akin = thesaurus().are_akin
+    return unknown + sum(chance for thing, chance in reading.things.items() if any(akin(thing, n) for n in named))

@@ -11,6 +11,10 @@ def parts_of_speech(word: str) -> frozenset[str]:
     return frozenset(getAllLemmas(word.lower()))
 
 
+def is_verb(word: str) -> bool:
+    return "VERB" in parts_of_speech(word)
+
+
 def is_past_tense(word: str) -> bool:
     word = word.lower()
     lemmas = getAllLemmas(word, "VERB").get("VERB", ())

@@ -123,6 +123,10 @@ class Thesaurus:
         """The things that are, or notably contain, this one."""
         return self._members.get(category, set()) - {category}
 
+    def are_akin(self, one: str, other: str) -> bool:
+        """Whether they are the same, or either is a member of the other."""
+        return one == other or one in self.members(other) or other in self.members(one)
+
     def varieties(self, category: str) -> set[str]:
         """The members, less those that have it as an ingredient, which is so only of things that have a kind."""
 

@@ -93,6 +93,10 @@ def without_fillers(text: str) -> str:
     return re.sub(r"\b(?:(\w+),? (?:um+|uh+|erm),? (?=\1\b)|(?:um+|uh+|erm),? )", "", text, flags=re.IGNORECASE)
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def uncapitalised(clause: str) -> str:
     """Lowers a first word that has its capital only from opening a sentence. One not in the dictionary is a name."""
     first = re.split(r"[\s'\u2019,-]", clause, maxsplit=1)[0]

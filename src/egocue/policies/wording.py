@@ -14,6 +14,7 @@ from egocue.models.thesaurus import roots, thesaurus
 from egocue.policies.grammar import (
     FIRST_PERSON,
     as_past,
+    capitalised,
     to_second_person,
     uncapitalised,
     whole_clause,
@@ -38,7 +39,7 @@ class ClauseWording:
         zone, today = context.zone, context.local.date()
         sentence = _occasioned(candidate, context) if candidate.kind == "intent" else _warning(candidate, zone, today)
         sentence = " ".join(sentence.split())
-        return f"{sentence[0].upper()}{sentence[1:]}."
+        return f"{capitalised(sentence)}."
 
 
 def task_of(state: IntentState, zone: tzinfo, today: date) -> str:
@@ -70,7 +71,7 @@ def _occasioned(candidate: Candidate, context: Context) -> str:
     if occasion and occasion.time and context.now - occasion.time > LATE:
         due = occasion.time.astimezone(context.zone)
         day = {0: "", 1: " yesterday"}.get((context.local.date() - due.date()).days, f" on {due.day} {due:%B}")
-        return f"this is late, as it was due at {due:%H:%M}{day}. {reminder[0].upper()}{reminder[1:]}"
+        return f"this is late, as it was due at {due:%H:%M}{day}. {capitalised(reminder)}"
     if occasion and occasion.after:
         return f"after you {to_second_person(uncapitalised(occasion.after))}, {reminder}"
     return reminder

@@ -22,9 +22,8 @@ def from_goal(run: "Run", line: Line) -> list[Divergence]:
         return []
     own = [step for step in run.ready if _may_do(step, line.actor)]
     problem = f'{_who(line.actor)} did "{brief(line.record.action or line.record.step)}", which is no step of {name}.'
-    waiting = (later.owner for step in own for later in run.procedure.resting_on(step.id))
     correction = f"Next for {_whom(line.actor)} is {_named(own[:2], 'or')}." if own else "No step calls for it."
-    return [Divergence("goal", problem, correction, _actors([line.actor, *waiting]))]
+    return [Divergence("goal", problem, correction, _actors([line.actor, *_waiting(run, own)]))]
 
 
 def from_plan(run: "Run", line: Line) -> list[Divergence]:

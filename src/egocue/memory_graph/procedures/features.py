@@ -64,8 +64,7 @@ def _coverage(alike: Vectors) -> list[float]:
 
 def _kindred(known: frozenset[str], things: frozenset[str]) -> set[str]:
     """Those of the things that are among the known ones, or a kind of one, or their kind."""
-    members = thesaurus().members
-    return {b for b in things if any(a == b or b in members(a) or a in members(b) for a in known)}
+    return {thing for thing in things if any(thesaurus().are_akin(thing, other) for other in known)}
 
 
 def are_opposed(first: Wording, second: Wording) -> bool:

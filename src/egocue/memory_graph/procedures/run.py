@@ -10,6 +10,7 @@ from egocue.memory_graph.procedures import divergence
 from egocue.memory_graph.procedures.tree import ExecutionTree
 
 DOING = ("shown", "claimed", "begun")
+_STRENGTH = {"begun": 1, "claimed": 2, "shown": 3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Run:
         found = divergence.from_goal(self, line)
         if is_step and line.outcome in DOING:
             found += divergence.from_plan(self, line)
-            if _STRENGTH[line.outcome] > _STRENGTH.get(getattr(self.tree.standing.get(line.step), "outcome", ""), 0):
+            if _STRENGTH[line.outcome] > _STRENGTH.get(self.tree.outcome_of(line.step), 0):
                 self.tree.grow(line)
         elif is_step and line.outcome == "glimpsed":
             self.glimpsed.add(line.step)
@@ -130,6 +131,3 @@ class Run:
     def _current(self) -> list[str]:
         """The step that was last taken up, and those that may come next."""
         return [*list(self.tree.standing)[-1:], *(step.id for step in self.ready)]
-
-
-_STRENGTH = {"begun": 1, "claimed": 2, "shown": 3}

@@ -62,11 +62,7 @@ class Scribe:
         is_denied = [key for key, bearing in bearings.items() if bearing == "denies"]
         if step is None and not (record.action or record.step):
             # An observation by itself may be the evidence that a step was waiting for.
-            shown = [
-                s
-                for s in concerned
-                if bearings[s.id] == "shows" and getattr(run.tree.standing.get(s.id), "outcome", "") != "shown"
-            ]
+            shown = [s for s in concerned if bearings[s.id] == "shows" and run.tree.outcome_of(s.id) != "shown"]
             step = next((s for s in shown if s.id in run.tree.standing), next(iter(shown), None))
             step = step or (procedure.by_id.get(next(reversed(run.tree.standing), "")) if failed else None)
         if step is None:

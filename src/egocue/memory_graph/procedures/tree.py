@@ -48,6 +48,10 @@ class ExecutionTree:
             node = node.parent
         return nodes[::-1]
 
+    def outcome_of(self, step: str) -> str:
+        """Empty for one that does not stand."""
+        return self.standing[step].outcome if step in self.standing else ""
+
     def failures(self) -> Iterator[tuple[str, Line]]:
         open_ends = [self.root]
         while open_ends:

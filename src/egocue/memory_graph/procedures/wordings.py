@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from egocue.core.procedures import Procedure
 from egocue.memory_graph.when.spelling import with_digits
-from egocue.models.dictionary import base_form, is_past_tense, parts_of_speech
+from egocue.models.dictionary import base_form, is_past_tense, is_verb
 from egocue.models.thesaurus import content_words, roots, thesaurus, words
 
 MOST_WORDS = 24
@@ -44,7 +44,7 @@ def wording(text: str) -> Wording:
     plain = " ".join(_ASIDE.sub("", text).split()) or text
     main = _SUBJECT.sub("", _PREAMBLE.sub("", plain)) or plain
     content = [word.lower() for word in content_words(main) if not word[0].isdigit()][:MOST_WORDS] or [text.lower()]
-    verb = next((word for word in content[:2] if "VERB" in parts_of_speech(word)), content[0])
+    verb = next((word for word in content[:2] if is_verb(word)), content[0])
     others = tuple(dict.fromkeys(word for word in content if word != verb and word not in _PARTICLES))
     return Wording(
         plain,
@@ -66,8 +66,8 @@ def deeds_in(text: str) -> list[str]:
     found = [first]
     for part in rest:
         verb, *objects = words(_SUBJECT.sub("", part)) or [""]
-        takes_article = bool(objects) and not content_words(objects[0]) and objects[0].lower() in ("the", "a", "an")
-        if objects and "VERB" in parts_of_speech(verb) and (takes_article or not thesaurus().named(verb)):
+        takes_article = bool(objects) and objects[0].lower() in ("the", "a", "an")
+        if objects and is_verb(verb) and (takes_article or not thesaurus().named(verb)):
             found.append(part)
         else:
             found[-1] += f" and {part}"

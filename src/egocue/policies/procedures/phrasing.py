@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from egocue.core.procedures import WEARER, Caution, Step
 from egocue.memory_graph.procedures.run import Run
-from egocue.memory_graph.procedures.wordings import brief
-from egocue.models.dictionary import base_form, parts_of_speech
-from egocue.policies.grammar import to_second_person, uncapitalised
+from egocue.memory_graph.procedures.wordings import BRIEF_WORDS, brief
+from egocue.models.dictionary import base_form, is_verb, parts_of_speech
+from egocue.policies.grammar import capitalised, to_second_person, uncapitalised
 
 MOST_NAMED = 3
 _AGREEING = {"has": "have", "is": "are"}
@@ -26,7 +26,7 @@ def caution(warning: Caution, step: Step | None) -> str:
     if warning.runs:
         doing = _deed(step, 8) if step else "go on"
         return f"Careful as you {doing}. This has gone wrong {warning.runs} times: {uncapitalised(text)}."
-    return f"{text[0].upper()}{text[1:]}{'' if text[-1] in '!?' else '.'}"
+    return f"{capitalised(text)}{'' if text[-1] in '!?' else '.'}"
 
 
 def to_wearer(text: str) -> str:
@@ -58,15 +58,15 @@ def whereabouts(run: Run) -> str:
 
 
 def _listed(steps: Sequence[Step]) -> str:
-    named = [_deed(step, 14 if len(steps) == 1 else 8) for step in steps[:MOST_NAMED]]
+    named = [_deed(step, BRIEF_WORDS if len(steps) == 1 else 8) for step in steps[:MOST_NAMED]]
     named += [f"do {more} more step{'s' * (more > 1)}"] if (more := len(steps) - MOST_NAMED) > 0 else []
     return " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
 
 
-def _deed(step: Step, most: int = 14) -> str:
+def _deed(step: Step, most: int = BRIEF_WORDS) -> str:
     """As it stands after "to"."""
     first, *rest = to_second_person(brief(step.text, most)).split()
-    if "VERB" in parts_of_speech(first):
+    if is_verb(first):
         verb = first.lower() if first.lower().endswith("ed") and base_form(first) == first.lower() else base_form(first)
         return " ".join([verb.lower(), *rest])
     is_command = not parts_of_speech(first) or "ADV" in parts_of_speech(first)

@@ -7,11 +7,11 @@ from datetime import date, datetime
 
 from egocue.core.memories import OF_PROCEDURES, Entry
 from egocue.memory_graph.passages import is_quoted, sentences
-from egocue.models.dictionary import base_form, is_past_tense, parts_of_speech
+from egocue.models.dictionary import base_form, is_past_tense, is_verb, parts_of_speech
 from egocue.policies.grammar import without_fillers
 from egocue.policies.protocols import Context
 from egocue.policies.questions.question import AUXILIARY
-from egocue.policies.questions.terms import is_verb, spellings, tokens
+from egocue.policies.questions.terms import spellings, tokens
 from egocue.store.store import Store
 
 MOST_ENTRIES = 20_000

@@ -4,13 +4,14 @@ from datetime import date
 
 from egocue.core.decisions import Answer
 from egocue.core.relative_days import day_meant
-from egocue.models.dictionary import base_form, is_past_tense
+from egocue.models.dictionary import base_form, is_past_tense, is_verb
 from egocue.models.intent_reader import premise
+from egocue.policies.grammar import capitalised
 from egocue.policies.questions.claims import Claim, Record
 from egocue.policies.questions.mentions import Thing
-from egocue.policies.questions.phrasing import capitalised, quoting, shortened, when
+from egocue.policies.questions.phrasing import quoting, shortened, when
 from egocue.policies.questions.question import Question
-from egocue.policies.questions.terms import is_verb, missing, places_of, terms_of, tokens
+from egocue.policies.questions.terms import missing, places_of, terms_of, tokens
 from egocue.policies.wording import task_of
 
 SURELY_DID = 0.9

@@ -9,9 +9,10 @@ from egocue.core.relative_days import day_meant
 from egocue.memory_graph.passages import sentences
 from egocue.memory_graph.when.spelling import MONTH, NUMBER_WORD, WEEKDAY
 from egocue.models.dictionary import is_past_tense, parts_of_speech
+from egocue.policies.grammar import capitalised
 from egocue.policies.questions.claims import Claim, Record
 from egocue.policies.questions.mentions import PREPOSITIONS
-from egocue.policies.questions.phrasing import capitalised, joined, quoting, shortened, when
+from egocue.policies.questions.phrasing import joined, quoting, shortened, when
 from egocue.policies.questions.places import names_place
 from egocue.policies.questions.question import AUXILIARY, BE, WH, Question
 from egocue.policies.questions.terms import missing, places_of, terms_of, tokens

@@ -7,11 +7,10 @@ from datetime import datetime
 
 from egocue.core import limits
 from egocue.core.decisions import Answer
-from egocue.models.dictionary import base_form, is_past_tense
-from egocue.policies.grammar import to_second_person, uncapitalised, with_dates, with_subject
+from egocue.models.dictionary import base_form, is_past_tense, is_verb
+from egocue.policies.grammar import capitalised, to_second_person, uncapitalised, with_dates, with_subject
 from egocue.policies.protocols import Context
 from egocue.policies.questions.claims import Claim, clauses_of, opens_with_verb
-from egocue.policies.questions.terms import is_verb
 
 QUOTED_CHARS = 220
 WHOLE_CHARS, WHOLE_CLAUSES = 110, 2
@@ -50,10 +49,6 @@ def joined(answers: Sequence[Answer]) -> Answer:
         if len(text) <= limits.HINT_CHARS and len(evidence) <= limits.HINT_EVIDENCE:
             whole = Answer(text, evidence, whole.time)
     return whole
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def shortened(text: str, width: int = QUOTED_CHARS) -> str:

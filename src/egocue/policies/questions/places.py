@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from egocue.core.decisions import Answer
 from egocue.core.relative_days import WEEKDAYS
 from egocue.memory_graph.when.spelling import MONTH
-from egocue.models.dictionary import base_form, parts_of_speech
+from egocue.models.dictionary import base_form, is_verb, parts_of_speech
 from egocue.models.thesaurus import thesaurus
 from egocue.policies.questions.claims import FINITE, Claim, Record
 from egocue.policies.questions.frames import last_seen
 from egocue.policies.questions.mentions import LOCATIVES, PREPOSITIONS, Thing
 from egocue.policies.questions.phrasing import joined, quoting
 from egocue.policies.questions.question import BE, Question
-from egocue.policies.questions.terms import is_verb, terms_of, tokens
+from egocue.policies.questions.terms import terms_of, tokens
 
 _PLACING = ("put", "leave", "keep", "see", "have", "find", "store", "place", "park", "hide", "set", "be", "go", "live")
 _MOVING = ("put", "take", "pick", "grab", "move", "lose", "give", "lend", "borrow", "return", "sell", "throw")

@@ -7,9 +7,10 @@ from dataclasses import replace
 from egocue.core import limits
 from egocue.core.decisions import Answer
 from egocue.memory_graph.intents.state import IntentState
+from egocue.policies.grammar import capitalised
 from egocue.policies.intents.describing import occasion
 from egocue.policies.questions.claims import Record
-from egocue.policies.questions.phrasing import capitalised, shortened
+from egocue.policies.questions.phrasing import shortened
 from egocue.policies.questions.question import Question
 from egocue.policies.questions.terms import missing, terms_of
 from egocue.policies.wording import task_of
@@ -46,9 +47,7 @@ def _fitting(terms: Sequence[str], question: Question, record: Record) -> list[I
     """The soonest first."""
     states = [state for state in record.intents if not state.outcome and not missing(terms, state.request.text)]
     if question.day:
-        states = [
-            state for state in states if state.due and state.due.astimezone(record.context.zone).date() == question.day
-        ]
+        states = [state for state in states if state.due and record.day_of(state.due) == question.day]
     return sorted(states, key=lambda state: (state.due is None, state.due or state.request.time))
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from lemminflect import getAllInflections
 
-from egocue.models.dictionary import base_form, parts_of_speech
+from egocue.models.dictionary import base_form
 from egocue.models.thesaurus import Mention, content_words, roots, thesaurus, words
 
 _EMPTY = frozenset(
@@ -71,7 +71,3 @@ def spellings(terms: Iterable[str]) -> list[str]:
     forms = [form for term in terms for forms in getAllInflections(base_form(term), "VERB").values() for form in forms]
     names = [name for mention in things_in(" ".join(terms)) for name in thesaurus().names(mention.thing)]
     return list(dict.fromkeys([*terms, *forms, *names]))
-
-
-def is_verb(word: str) -> bool:
-    return "VERB" in parts_of_speech(word)
