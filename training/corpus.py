@@ -10,7 +10,6 @@ from egocue.models.spans import KINDS, RELATIONS, Span
 from egocue.models.thesaurus import thesaurus
 
 NOTES = Path(__file__).parent / "notes"
-WEIGHTS = Path(__file__).parents[1] / "src" / "egocue" / "models" / "weights"
 MARKS = {"trigger": "[]", "reason": "{}", "advice": "<>", "time": "~~", "exempt": "^^", "subject": "@@"}
 
 

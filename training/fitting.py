@@ -27,10 +27,15 @@ def load_net(heads: Heads, weights: Mapping[str, Tensor]) -> tuple[ReaderNet, To
     tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
     net = ReaderNet(folder, heads).eval()  # No dropout: the adapters are small, and it is slow on a CPU.
     net.load_state_dict(weights, strict=False)
+    halve_frozen(net)
+    return net, tokenizer
+
+
+def halve_frozen(net: nn.Module) -> None:
+    """Casts the weights that are not trained to bfloat16, where the processor computes in it."""
     for parameter in net.parameters():
         if BFLOAT16 and not parameter.requires_grad:
             parameter.data = parameter.data.bfloat16()
-    return net, tokenizer
 
 
 def run_net(net: ReaderNet, tokenizer: Tokenizer, texts: list) -> tuple[list[Encoding], Logits]:

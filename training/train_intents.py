@@ -4,7 +4,7 @@ import random
 
 import torch
 from batches import chunks
-from corpus import WEIGHTS, read_stories
+from corpus import read_stories
 from fitting import Tally, finds_span, fit, load_net, run_net, span_loss, thing_loss
 from intent_batches import Pair, Strangers, epoch, references, singles, verdicts
 from intent_corpus import Thread, read_threads
@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from egocue.models.onnx_cache import INTENT_WEIGHTS, READER_WEIGHTS
 from egocue.models.reader_net import INTENT_HEADS, ReaderNet, trained_weights
 from egocue.models.spans import ACTS, FREQUENCIES, INTENT_ROLES, REFERENCES, SIGNS, VERDICTS
 
@@ -79,7 +80,7 @@ def score(net: ReaderNet, tokenizer: Tokenizer, threads: list[Thread]) -> str:
 def main() -> None:
     torch.manual_seed(SEED)
     rng, threads = random.Random(SEED), read_threads()
-    notes = load_file(WEIGHTS / "reader.safetensors")
+    notes = load_file(READER_WEIGHTS)
     new_heads = ("kind.", "relation.", "spans.2.")
     net, tokenizer = load_net(INTENT_HEADS, {k: v for k, v in notes.items() if not k.startswith(new_heads)})
     for name in ("spans.2.weight", "spans.2.bias"):
@@ -90,7 +91,7 @@ def main() -> None:
     strangers = Strangers([thread for thread in seen if thread.matters[0].act == "request"])
     epochs = [epoch(seen, stories, strangers, rng) for _ in range(EPOCHS)]
     fit(net, epochs, lambda batch: batch_loss(net, tokenizer, batch), list(net.things.parameters()), [RATE, THING_RATE])
-    save_file(trained_weights(net), WEIGHTS / "intents.safetensors")
+    save_file(trained_weights(net), INTENT_WEIGHTS)
     print("held out:", score(net, tokenizer, [thread for thread in threads if thread.held_out]), flush=True)
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import torch
 from batches import Batch, Pair, Strangers, chunks, epoch, story_pairs
-from corpus import WEIGHTS, Story, read_stories
+from corpus import Story, read_stories
 from fitting import COLUMNS, Tally, finds_span, fit, load_net, run_net, span_loss, thing_loss
 from safetensors.torch import load_file, save_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from egocue.models.onnx_cache import READER_WEIGHTS
 from egocue.models.reader_net import NOTE_HEADS, Logits, ReaderNet, trained_weights
 from egocue.models.spans import KINDS, RELATIONS, ROLES
 
@@ -99,7 +100,7 @@ def run_phase(phase: str, weights: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phase", choices=RATES, help="run this one alone; a later one goes on from the saved weights")
-    parser.add_argument("--weights", type=Path, default=WEIGHTS / "reader.safetensors")
+    parser.add_argument("--weights", type=Path, default=READER_WEIGHTS)
     options = parser.parse_args()
     for name in [options.phase] if options.phase else RATES:
         run_phase(name, options.weights)

@@ -6,11 +6,12 @@ python training/train_screen.py
 import random
 
 import torch
-from corpus import WEIGHTS, Example, read_stories, vary
+from corpus import Example, read_stories, vary
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from egocue.core.settings import ModelSettings
+from egocue.models.onnx_cache import SCREEN_WEIGHTS
 from egocue.models.suite import Models
 from egocue.models.text_encoder import TextEncoder
 
@@ -45,7 +46,7 @@ def main() -> None:
         head[2].bias -= head(vectors)[labels == 1].quantile(1 - RECALL)
         blocked = (head(vectors)[labels == 0] <= 0).float().mean()
     print(f"held out: with {RECALL:.0%} of the notes that matter passed, {blocked:.0%} of the others are blocked")
-    save_file(head.state_dict(), WEIGHTS / "screen.safetensors", {"encoder": encoder.fingerprint})
+    save_file(head.state_dict(), SCREEN_WEIGHTS, {"encoder": encoder.fingerprint})
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import torch
-from fitting import BFLOAT16, Tally, fit
+from fitting import BFLOAT16, Tally, fit, halve_frozen
 from lemminflect import getInflection
 from procedure_corpus import UNTRAINED, Procedure, read_procedures
 from safetensors.torch import save_file
@@ -14,7 +14,7 @@ from transformers import AutoTokenizer
 
 from egocue.core.settings import ModelSettings
 from egocue.memory_graph.procedures.wordings import brief, wording
-from egocue.models.dictionary import parts_of_speech
+from egocue.models.dictionary import is_verb
 from egocue.models.hub import model_folder
 from egocue.models.onnx_cache import STEP_READER_WEIGHTS
 from egocue.models.reader_net import trained_weights
@@ -36,7 +36,7 @@ def close_wording(step: Procedure, rng: random.Random) -> str:
     text, told = brief(step["text"]), [wording(words) for words in step["doing"]]
     (verb, *rest), things = text.lower().split(), wording(text).others
     inflected = next(iter(getInflection(verb, rng.choice(["VBG", "VBZ", "VBD"]))), verb)
-    other = rng.choice([each.verb for each in told if "VERB" in parts_of_speech(each.verb)] or [verb])
+    other = rng.choice([each.verb for each in told if is_verb(each.verb)] or [verb])
     forms = [[inflected, *rest], [verb, *things[: rng.randint(1, 3)]], [other, *rest], [other, *things[:2]]]
     return " ".join(rng.choice(forms))
 
@@ -66,9 +66,7 @@ class Trainer:
     def __init__(self) -> None:
         folder = model_folder(ModelSettings().step_reader)
         self.net, self._tokenizer = StepNet(folder).eval(), AutoTokenizer.from_pretrained(folder)
-        for parameter in self.net.parameters():
-            if BFLOAT16 and not parameter.requires_grad:
-                parameter.data = parameter.data.bfloat16()
+        halve_frozen(self.net)
 
     def odds(self, steps: list[str], narrations: list[str]) -> Tensor:
         """As `log_odds` gives them, with a row for each narration."""
