@@ -145,3 +145,12 @@ def test_from_pixels_it_asks(open_assistant, tmp_path):
     [hint] = assistant.run(write_stills(tmp_path / "a.mp4", ("chelsea", 5), ("coffee", 5)), "2026-06-01 09:00")
     assert (hint.text, hint.is_question) == ("Before you serve a cup of espresso: did you count the old coins?", True)
     assert 5 < hint.t < 10
+
+
+def test_a_forgotten_narration_is_not_written_in_the_journal_later(assistant):
+    watch(assistant, "open the jar of zorblat instant coffee")
+    [seen] = [found.entry for found in assistant.recall("zorblat") if found.entry.source == "seen"]
+    assistant.forget(seen.id)
+    watch(assistant, BOIL, FILTER, GRIND, start="2026-06-01T09:01")
+    assert states(assistant) == [("Pour-over coffee", "open", 3)]
+    assert "zorblat" not in str(list(assistant.export()))

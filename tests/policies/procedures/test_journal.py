@@ -127,3 +127,11 @@ def test_forgetting_reaches_the_journal_and_what_was_learnt_from_it(assistant, w
     assistant.procedures.remove("bread")
     assert (files_with(assistant, "elast"), files_with(assistant, "knead"), assistant.log()) == ([], [], [])
     assert [record["id"] for record in assistant.export()] == ["m1"]
+
+
+def test_forgetting_reaches_a_learnt_step_that_was_known_only_by_its_id(assistant):
+    record = JournalRecord(task="Kiln", step="zorblat", observation="the cone has bent over")
+    line, _ = assistant.procedures.record(record, "2026-06-01 09:00")
+    assert [step.text for step in assistant.procedures.learn("Kiln").procedure.steps] == ["zorblat"]
+    assistant.forget(line.entry)
+    assert files_with(assistant, "zorblat") == []

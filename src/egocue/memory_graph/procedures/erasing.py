@@ -19,4 +19,5 @@ def learnt_from(entry_ids: Sequence[str], store: Store) -> list[str]:
 
 
 def _words(lines: Iterable[Line]) -> set[str]:
-    return {text for line in lines for text in (line.record.action, line.record.observation, line.record.error)}
+    records = (line.record for line in lines)
+    return {text for record in records for text in (record.action, record.step, record.observation, record.error)}

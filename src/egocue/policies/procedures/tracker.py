@@ -65,9 +65,10 @@ class Tracker:
         if step is None:
             is_telling = is_alone and reading.odds > (TELLING / 2 if sign.via == "speech" else TELLING)
             return [] if run.is_begun else [replace(self._line(run, sign, "announced", context), is_telling=is_telling)]
-        if getattr(run.tree.standing.get(step.id), "outcome", "begun") != "begun":
+        if run.tree.outcome_of(step.id) not in ("", "begun"):
             return []
-        lines = [self._line(run, earlier, "glimpsed", context, need.id) for need, earlier in reading.excused]
+        excused = [(need, earlier) for need, earlier in reading.excused if not _is_forgotten(earlier, context)]
+        lines = [self._line(run, earlier, "glimpsed", context, need.id) for need, earlier in excused]
         line = self._line(run, sign, "claimed" if sign.via == "speech" else "shown", context, step.id)
         is_telling = is_alone and (self._confirms if run.tree.standing else _is_telling)(reading, sign, context)
         return [*lines, replace(line, is_telling=is_telling, after_gap=line.after_gap or reading.is_doubtful)]
@@ -94,9 +95,15 @@ class Tracker:
             recent = [s for s in self._signs if s.words and abs(context.now - s.time) <= LOOK_BACK][-MOST_STEPS:]
             last, checked[run.id] = self._checked.get(run.id), sign
             for each in recent[recent.index(last) + 1 :] if last in recent else recent:
-                if meets := tuple(c for c in known.matcher.conditions(run.procedure, each.words) if c not in run.met):
+                meets = tuple(c for c in known.matcher.conditions(run.procedure, each.words) if c not in run.met)
+                if meets and not _is_forgotten(each, context):
                     known.journal.write([replace(self._line(run, each, "noted", context), meets=meets)])
         self._checked = checked
+
+
+def _is_forgotten(sign: Sign, context: Context) -> bool:
+    """Its words must not come back as a line. This step's own entry is stored only after the step."""
+    return sign.entry is not None and sign.time != context.now and context.memory.entry(sign.entry) is None
 
 
 def _is_telling(reading: Reading, sign: Sign, context: Context) -> bool:
