@@ -89,13 +89,14 @@ def _evolver(
     from egocue.lab.evolve.command_evolver import CommandEvolver
     from egocue.lab.evolve.model_evolver import ModelEvolver
     from egocue.lab.evolve.transforming import TransformingEvolver
+    from egocue.models.cache import cache_folder
     from egocue.models.endpoint import EndpointChat
-    from egocue.models.onnx_cache import cache_folder
 
     if served:
         return ModelEvolver(EndpointChat(served.endpoint), served.endpoint.model, prompt_chars)
     if command is not None:
-        return CommandEvolver(command, [*hidden, default_home(), cache_folder() / "histories"], COMMAND_SECONDS)
+        cached = cache_folder() / "histories", cache_folder() / "tapes"  # Tapes quote the notes of histories.
+        return CommandEvolver(command, [*hidden, default_home(), *cached], COMMAND_SECONDS)
     return TransformingEvolver(constants_only=constants_only)
 
 

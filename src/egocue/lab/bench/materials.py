@@ -1,7 +1,6 @@
 """What the measures run on. Each piece is made when it is first needed, and kept in the work folder."""
 
 import itertools
-import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ from egocue.core.errors import InputError
 from egocue.core.memories import Image, short_id
 from egocue.core.progress import Progress
 from egocue.core.settings import Settings
+from egocue.core.text_files import write_json_lines
 from egocue.lab.bench import histories, videos
 from egocue.lab.bench.processes import Job, Outcome
 from egocue.store.store import Store
@@ -43,7 +43,7 @@ class Materials:
         if missing := [path for path in given if not path.is_file()]:
             raise InputError(f"{missing[0]}: no such file")
         self.work /= short_id("bench", [(path.name, path.stat().st_size) for path in given], self.settings.models)
-        self.work.mkdir(parents=True, exist_ok=True)
+        self.work.mkdir(parents=True, exist_ok=True, mode=0o700)  # It will hold a copy of the history.
         # A bench must switch on nobody's lights.
         self.settings = self.settings.model_copy(update={"actions": {}})
 
@@ -81,8 +81,8 @@ class Materials:
 
     def ingest(self, years: int) -> Outcome:
         """Into a new home, which the other measures then start from."""
-        lines = (f"{json.dumps(record)}\n" for record in histories.years_like(self.year, years))
-        history = self._made(f"years-{years}.jsonl", lambda path: path.write_text("".join(lines), encoding="utf-8"))
+        records = histories.years_like(self.year, years)
+        history = self._made(f"years-{years}.jsonl", partial(write_json_lines, records=records))
         home = self.work / f"home-{years}"
         with tempfile.TemporaryDirectory(dir=self.work) as scratch:
             draft = Path(scratch) / "home"
