@@ -12,9 +12,11 @@ from egocue import EgocueError, Settings
 from egocue.core.errors import ModelError
 from egocue.core.program import Tools
 from egocue.core.progress import silent
+from egocue.memory_graph.program import shipped
 from egocue.memory_graph.program.choice import Promotion, promotions, save_promotions
 from egocue.memory_graph.program.source import construction_of, shipped_source
 from egocue.memory_graph.program.tools import MemoryTools
+from egocue.models import captioner
 from egocue.models.suite import Models
 from egocue.runtime.programs import promote, roll_back
 
@@ -168,3 +170,8 @@ def test_without_the_reranker_a_search_warns_once_and_goes_on(running, tmp_path,
     assert len(caplog.messages) == 1
     with pytest.raises(ModelError):
         running(source, strict=True).recall("Paris")
+
+
+def test_the_shipped_program_asks_for_the_caption_that_the_baselines_do():
+    # A program cannot import the captioner, so the prompt stands in both.
+    assert shipped.PROMPTS["caption"] == captioner.QUESTION
