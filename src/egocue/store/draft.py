@@ -100,7 +100,7 @@ class Draft:
                 is_locked = True
                 finish(self._catch_up())
                 self.store.mark_changed("vectors", "notes", "procedures", "times", "erasure")
-            if left % 256 == 0:
+            if left and left % 256 == 0:
                 progress("Writing the store", pages - left, pages)
 
         with self._db.connected() as draft, closing(self._connect()) as target:
