@@ -1,6 +1,6 @@
 """`run`, `serve` and `tell` on one home, which holds a year: how soon a request arrives, and hints under load.
 
-First `egocue tell` stores reminders that are due already, and `egocue run` prints them. Then a camera posts the footage
+First this process tells reminders that are due already, and `egocue run` prints them. Then a camera posts the footage
 to the server, cut now and then to a cat that a note warns of, while eight clients listen for hints and send requests
 without a pause. `run` stays up, and the gate is set to let the hint repeat.
 """
@@ -56,14 +56,16 @@ def started(home: Path, *arguments: str) -> Iterator[IO[str]]:
 
 
 def arrival_seconds(home: Path, run: IO[str]) -> Iterator[float]:
-    """From the line that `tell` prints to that of `run`."""
-    for number in range(TELLS):
-        progress("Telling", number, TELLS)
-        ago = (datetime.now(UTC) - timedelta(minutes=2)).isoformat()
-        errand = f"buy {THINGS[number]}" if number < len(THINGS) else f"phone flat {number}"
-        with started(home, "tell", f"remind me in one minute to {errand}", "--at", ago) as tell:
-            told, stored = json.loads(tell.readline())["id"], time.monotonic()
-            while told not in json.loads(run.readline())["evidence"]:
+    """From the moment that it is stored to the line that `run` prints."""
+    rng = random.Random(0)
+    with Assistant(home) as assistant:
+        for number in range(TELLS):
+            progress("Telling", number, TELLS)
+            time.sleep(rng.random())
+            errand = f"buy {THINGS[number]}" if number < len(THINGS) else f"phone flat {number}"
+            told = assistant.tell(f"remind me in one minute to {errand}", datetime.now(UTC) - timedelta(minutes=2))
+            stored = time.monotonic()
+            while told.id not in json.loads(run.readline())["evidence"]:
                 pass
             yield time.monotonic() - stored
 

@@ -93,6 +93,15 @@ def test_the_browsers_camera_brings_a_spoken_hint_and_a_pause_releases_it(visit,
     press(page, "Resume")
     expect(page.locator("#capture")).to_have_text("Watching")
 
+    page.route("**/controls", lambda route: route.abort())
+    press(page, "Pause")
+    expect(page.get_by_role("alert")).to_contain_text("has not taken the pause yet")
+    assistant.control(talkativeness="low")  # The news of it must not bring the camera back.
+    expect(page.locator("[value=low]")).to_be_checked()
+    expect(page.get_by_role("button", name="Use this camera")).to_be_visible()
+    page.unroute("**/controls")
+    expect(page.locator("#capture")).to_have_text("Paused")
+
 
 def test_a_memory_is_found_corrected_and_forgotten_by_keyboard_and_stays_text(visit, api, assistant, home):
     told = assistant.tell(MARKUP, EARLIER)

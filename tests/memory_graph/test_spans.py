@@ -21,6 +21,8 @@ NOW = datetime(2026, 3, 30, 15, 20, tzinfo=BERLIN).astimezone(UTC)  # The clocks
         ("the last half hour", 1800),
         ("1.5 hours", 5400),
         ("the last 2 days", 172_800),
+        ("the last month", 30 * 86_400),
+        ("the last year", 365 * 86_400),
     ],
 )
 def test_a_length_ends_now(words, seconds):
@@ -42,7 +44,15 @@ def test_days_and_their_parts_are_local(words, first, last):
     assert [f"{end.astimezone(BERLIN):%m-%d %H:%M}" for end in read_span(words, NOW, BERLIN)] == [first, last]
 
 
-@pytest.mark.parametrize("words", ["ten", "minutes", "yesterday at 3pm", "all but today", "just now", "10 minutes ago"])
+def test_tonight_is_the_night_that_is_still_on():
+    now = datetime(2026, 6, 17, 2, tzinfo=BERLIN)
+    assert read_span("tonight", now, BERLIN) == read_span("last night", now, BERLIN)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["1.5 months", "9999 years", "ten", "minutes", "yesterday at 3pm", "all but today", "just now", "10 minutes ago"],
+)
 def test_nothing_is_guessed(words):
     with pytest.raises(EgocueError, match="Cannot read"):
         read_span(words, NOW, BERLIN)

@@ -2,9 +2,9 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import DESCALE, KETTLE, see, write_lines
+from support import DESCALE, KETTLE, see, write_lines, write_stills
 
-from egocue import EgocueError
+from egocue import EgocueError, Settings
 from egocue.policies.retriever import GraphRetriever
 
 
@@ -54,6 +54,21 @@ def test_a_pause_stops_a_file_half_way_and_what_it_says_is_not_heard(assistant, 
     assert [entry.text for entry in assistant.find()] == [KETTLE, "fill the kettle"] and "paused" in caplog.text
     with pytest.raises(EgocueError, match="egocue resume"):
         assistant.run(path)
+
+
+def test_no_frame_of_a_file_is_captioned_in_a_pause(open_assistant, tmp_path):
+    class Pausing:
+        calls = 0
+
+        def caption(self, image):
+            self.calls += 1
+            other.control(paused=True)
+            return "A view."
+
+    other, captioner = open_assistant(), Pausing()
+    assistant = open_assistant(captioner=captioner, settings=Settings(perception={"caption_seconds": 0}))
+    assistant.run(write_stills(tmp_path / "clip.mp4", ("chelsea", 2), ("coffee", 3)))
+    assert (captioner.calls, assistant.find()) == (1, [])
 
 
 def test_the_commands(assistant, egocue):

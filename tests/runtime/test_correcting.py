@@ -1,5 +1,5 @@
 import pytest
-from support import DESCALE, KETTLE, files_with, remember, see, write_lines
+from support import DESCALE, KETTLE, add_procedure, files_with, remember, see, watch, write_lines
 
 from egocue import EgocueError
 
@@ -22,6 +22,16 @@ def test_new_words_replace_the_old_in_answers_hints_and_files(assistant, tmp_pat
     assert hints_at(assistant, "chop the strawberries", "chop the walnuts") == [False, True]
 
 
+def test_a_history_is_ingested_again_without_undoing_a_correction(assistant, open_assistant, tmp_path):
+    remember(assistant, tmp_path, "My passport is in the bureau.")
+    assistant.correct("m1", "My passport is in the safe.")
+    copy = open_assistant(tmp_path / "copy")
+    copy.ingest(write_lines(tmp_path / "export.jsonl", assistant.export()), for_video=False)
+    for each in (assistant, copy):
+        again = remember(each, tmp_path, "My passport is in the bureau.", "Walked to the shop.")
+        assert (again.added, again.known, each.find("bureau")) == (1, 1, [])
+
+
 def test_a_cue_is_moved_silenced_or_made_and_an_export_keeps_that(assistant, open_assistant, tmp_path):
     remember(
         assistant, tmp_path, KETTLE, KETTLE, "I'm allergic to walnuts, so I must avoid them.", "Walked to the shop."
@@ -39,11 +49,13 @@ def test_a_cue_is_moved_silenced_or_made_and_an_export_keeps_that(assistant, ope
 
 def test_what_cannot_be_corrected_stays_as_it_is(assistant):
     request = assistant.tell(DESCALE, "2026-05-01")
-    see(assistant, "open the fridge")
+    add_procedure(assistant)
+    watch(assistant, "open the fridge", "boil the water", "grind the beans")
     before, seen = list(assistant.export()), assistant.find("fridge")[0]
     for attempt, cause in (
         (lambda: assistant.correct(request.id, "Something else."), "belongs to the reminder"),
         (lambda: assistant.correct(seen.id, " "), "empty"),
+        (lambda: assistant.correct(assistant.find("boil")[0].id, "boil some water"), "a step in a run"),
         (lambda: assistant.correct("nope", "Hello."), "no entry"),
         (lambda: assistant.correct_cue(seen.id, ["fridge"]), "only your own words"),
         (lambda: assistant.correct_cue(request.id, "fridge"), "a list"),

@@ -1,4 +1,5 @@
 import pytest
+from chat_server import ChatServer
 from support import DESCALE, KETTLE, remember, said_at, see, statuses, take, write_lines
 
 from egocue import Action, Busy, EgocueError, Receipt, Settings, Tick, Utterance
@@ -55,6 +56,15 @@ def test_a_failed_webhook_leaves_it_pending_and_is_tried_again_with_the_same_key
     [hint] = open_assistant(settings=hooked(server)).run(None, "2026-05-04 18:00:40", duration=60)
     assert [request["idempotency"] for request in server.requests] == [hint.key] * 3
     assert (server.requests[-1]["text"], statuses(waiting)) == (hint.text, ["done"])
+
+
+def test_a_webhook_on_this_machine_goes_by_no_proxy(waiting, open_assistant, server, monkeypatch):
+    server.answer = lambda request: (200, {})
+    with ChatServer() as proxy:
+        for name, value in (("http_proxy", proxy.url.removesuffix("/v1")), ("no_proxy", "")):
+            monkeypatch.setenv(name, value)
+        open_assistant(settings=hooked(server)).run(None, DUE, duration=1)
+        assert (len(server.requests), proxy.requests) == (1, [])
 
 
 def test_an_action_that_keeps_failing_gives_way_to_speech(waiting):

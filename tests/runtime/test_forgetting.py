@@ -5,9 +5,9 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import KETTLE, add_procedure, files_with, photograph, read_lines, remember, see, take, watch
+from support import COFFEE, KETTLE, add_procedure, files_with, photograph, read_lines, remember, see, take, watch
 
-from egocue import EgocueError, Observation, Settings, Utterance
+from egocue import Busy, EgocueError, Observation, Settings, Utterance
 from egocue.core.events import Scene
 from egocue.policies.gate import LogGate
 from egocue.store.store import Store
@@ -20,7 +20,7 @@ def scene(models, caption, at=NOW):
     return Scene(caption, ("cat",), models.image_encoder.views(image), at, image)
 
 
-def test_words_are_found_whole_in_any_form_and_all_together(assistant, tmp_path):
+def test_words_are_found_whole_in_the_plural_and_all_together(assistant, tmp_path):
     texts = [
         "Ann's keys are here.",
         "I planned the trip.",
@@ -37,6 +37,7 @@ def test_words_are_found_whole_in_any_form_and_all_together(assistant, tmp_path)
     assert found("ann") == ["m1", "m3", "m6"] and found("ann key") == ["m1"] and found("keys") == ["m1", "m4"]
     assert found("cafe") == found("🎉") == ["m3"] and found("护照") == ["m5"]
     assert found("ann", since="2026-03-02", until="2026-03-04") == ["m3"]
+    assert found("Ines") == found("Anne") == found("planning") == found("thes") == []
     assert found("*") == found('"') == found("ann OR trip") == found("%") == []
 
 
@@ -45,6 +46,31 @@ def test_a_reminder_is_found_by_the_words_that_it_was_given_later(assistant, hom
     assistant.edit_intent(intent, goal="ring Quentin")
     assistant.forget(*(entry.id for entry in assistant.find("quentin")))
     assert not assistant.intents() and not files_with(home, "quentin")
+
+
+def test_an_edit_goes_with_its_time_and_its_older_reminder_stays(assistant, home):
+    [intent] = assistant.tell("next time I see the bike, remind me to oil it", "2026-05-01").intents
+    assistant.edit_intent(intent, goal="ring Quentin", at=NOW)
+    assert assistant.find("quentin", since="2026-06-01") == assistant.find("bike")
+    assert assistant.forget_between("2026-06-01", "2026-06-02") == 0
+    assert "oil" in assistant.intents()[0].goal and not files_with(home, "quentin")
+
+
+def test_a_later_version_of_a_procedure_stops_quoting_a_forgotten_one(assistant, home):
+    extra = {"id": "serve", "text": "Take a cup to Zebedee", "needs": ["pour"]}
+    add_procedure(assistant, COFFEE | {"steps": [*COFFEE["steps"], extra]})
+    assert add_procedure(assistant, drop=["serve"]).accepted
+    assistant.forget(*(entry.id for entry in assistant.find("zebedee")))
+    assert [version.number for version in assistant.procedures.all()] == [2] and not files_with(home, "zebede")
+
+
+@pytest.mark.parametrize("given_first", [True, False])
+def test_a_hint_that_had_to_wait_keeps_no_word_of_its_scene(assistant, home, given_first):
+    assistant.tell("No caffeine after 3pm, it wrecks my sleep.", "2026-05-01")
+    watch(assistant, Busy(), "pour the espresso", *[Busy(False)] * given_first, start="2026-06-01T17:00")
+    assistant.forget(assistant.find("espresso")[0].id)
+    take(assistant, Busy(False), "2026-06-01T17:00:50")
+    assert len(assistant.log()) == given_first and not files_with(home, "espresso")
 
 
 def test_a_stretch_of_time_goes_with_all_that_came_of_it(open_assistant, home, models):
@@ -82,6 +108,14 @@ def test_a_forgotten_scene_leaves_its_hint_but_none_of_its_words(assistant, home
     see(assistant, "sip the espresso", "2026-06-01 17:01")
     assistant.forget(*(entry.id for entry in assistant.find(since="2026-06-01")))
     assert len(assistant.log()) == 2 and not files_with(home, "mungojerri", "espresso")
+
+
+def test_a_stretch_that_ends_in_the_future_takes_the_waiting_scene_but_no_later_one(assistant, models):
+    earlier = datetime.now(UTC)
+    assistant.forget_between(earlier - timedelta(hours=1), earlier + timedelta(hours=1))
+    later = datetime.now(UTC) + timedelta(seconds=1)
+    assistant.step(scene(models, "A secret.", earlier), later), assistant.step(scene(models, "A cat.", later), later)
+    assert [entry.text for entry in assistant.find()] == ["A cat. In view: cat."] and not assistant.find("view")
 
 
 def test_a_scene_that_was_waiting_for_its_caption_does_not_come_back(assistant, models):

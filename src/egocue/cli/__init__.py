@@ -86,7 +86,6 @@ app.command()(bench.bench)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # After each product, NumPy's threads would spin on the cores that the next model needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Loading torch and transformers makes a million objects, and scanning them again and again takes seconds.

@@ -40,8 +40,7 @@ def open_assistant(
     from egocue.runtime.assistant import Assistant
 
     settings = load_settings(settings_file).with_policy(policy)
-    changed = settings.model_copy(update={"perception": settings.perception.model_copy(update=perception)})
-    return Assistant(settings=changed, progress=progress)
+    return Assistant(settings=settings.changed("perception", **perception or {}), progress=progress)
 
 
 def time_option(value: str | None, option: str, zone: tzinfo) -> datetime | None:

@@ -94,7 +94,7 @@ def lm(
     from egocue.lab.rl.splits import split
 
     sides, chosen = split(cases, test or ()), options.lab_settings(settings, None, None)
-    chosen = chosen.model_copy(update={"models": chosen.models.model_copy(update={"language_model": model})})
+    chosen = chosen.changed("models", language_model=model)
     try:
         from egocue.lab.rl.lm_training import Recipe, train_lm
     except ModuleNotFoundError as error:

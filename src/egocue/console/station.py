@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -60,7 +60,7 @@ class Station:
         self.is_closing = threading.Event()
         self._listeners: set[Mailbox] = set()
         self._view: tuple[Picture, float] | None = None
-        self._waiting = 0
+        self._waiting, self._slow_turn = 0, asyncio.Lock()
         with ExitStack() as stack:
             voice = self._voice(stack)
             self.senses = Senses(equipment.source, self._see, voice, False, settings.perception.stall_seconds)
@@ -87,12 +87,14 @@ class Station:
             self._worker.submit(self._warm_up)
             self.close = stack.pop_all().close
 
-    async def at_desk(self, work: Callable[[Assistant], T]) -> T:
+    async def at_desk(self, work: Callable[[Assistant], T], *, quick: bool = False) -> T:
+        """Quick work, which runs no model, waits for one slow request at most."""
         if self._waiting >= WAITING_REQUESTS:
             raise OverloadError(f"{WAITING_REQUESTS} requests are waiting already; try again shortly.")
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._worker.submit(work, self.desk))
+            async with nullcontext() if quick else self._slow_turn:
+                return await asyncio.wrap_future(self._worker.submit(work, self.desk))
         finally:
             self._waiting -= 1
 

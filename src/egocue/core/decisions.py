@@ -12,7 +12,6 @@ Choice = Literal["act", "ask", "wait", "done", "cancel"]
 Reaction = Literal["useful", "wrong", "not-now", "never"]
 
 SPEAK = "speak"
-PAUSED = "capture is paused"
 QUESTION = "question"
 """The kind of an understanding that holds an answer, and the `memory` of the hint that says it."""
 

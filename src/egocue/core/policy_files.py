@@ -40,6 +40,7 @@ def save(content: bytes, path: Path) -> None:
     assert seal
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.part")
+    draft.touch(mode=0o600)
     draft.write_bytes(_with_checksum(content, seal, hashlib.sha256(content).hexdigest().encode()))
     draft.replace(path)
 

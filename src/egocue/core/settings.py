@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from egocue.core.addresses import host_of
 from egocue.core.decisions import SPEAK
 from egocue.core.errors import InputError
 from egocue.core.text_files import read_text
@@ -226,9 +227,9 @@ class Settings(_Section):
         sent = {"captions": "frames", "cues": "your notes", "verification": "frames with the notes that they match"}
         uses = ", ".join(sent[use] for use in self.endpoint.uses if self.asks_endpoint_for(use))
         return [
-            *([f"The model server at {_host_of(self.endpoint.url)} is sent {uses}."] if uses else []),
+            *([f"The model server at {host_of(self.endpoint.url or '')} is sent {uses}."] if uses else []),
             *(
-                f'The webhook "{name}" at {_host_of(action.webhook)} is sent the reminders that it delivers.'
+                f'The webhook "{name}" at {host_of(action.webhook)} is sent the reminders that it delivers.'
                 if action.webhook
                 else f'The function {action.call} is given the reminders that "{name}" delivers.'
                 for name, action in self.actions.items()
@@ -236,13 +237,16 @@ class Settings(_Section):
             *(f"The {stage} is {named}, whose code may do anything." for stage, named in self.stages if named),
         ]
 
+    def changed(self, section: str, **values: object) -> "Settings":
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
     def with_policy(self, use: str | None) -> "Settings":
         """None changes nothing."""
-        return self.model_copy(update={"policy": self.policy.model_copy(update={"use": use})}) if use else self
+        return self.changed("policy", use=use) if use else self
 
     def with_program(self, program: str | None) -> "Settings":
         """None changes nothing."""
-        return self.model_copy(update={"memory": MemorySettings(program=program)}) if program else self
+        return self.changed("memory", program=program) if program else self
 
     @property
     def replaces_deciding(self) -> bool:
@@ -266,10 +270,6 @@ class Settings(_Section):
     @classmethod
     def of_home(cls, home: Path) -> "Settings":
         return cls.load(home / SETTINGS_FILE) if (home / SETTINGS_FILE).is_file() else cls()
-
-
-def _host_of(url: str | None) -> str:
-    return re.sub(r"^\w+://(?:[^/]*@)?|[/?].*", "", url or "")
 
 
 def first_fault(error: ValidationError) -> str:

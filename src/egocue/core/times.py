@@ -12,6 +12,7 @@ from dateutil import parser, tz
 
 from egocue.core.errors import InputError
 
+Time = datetime | str
 DateOrder = Literal["dmy", "mdy"]
 
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|(?<!\d )\d{2})(?![\d:])")

@@ -19,7 +19,7 @@ from egocue.memory_graph.entities import (
     setters,
     things_handled,
 )
-from egocue.models.dictionary import parts_of_speech
+from egocue.models.dictionary import is_verb, parts_of_speech
 from egocue.models.image_encoder import ImageEncoder, backdrop_phrases
 from egocue.models.thesaurus import content_words, roots, stems, thesaurus
 
@@ -106,7 +106,7 @@ class TextCues:
         ]
         # A narration opens with its verb, and "tip rice into pan" is no visit to the tip.
         verb, *rest = content_words(text) or [""]
-        objects = " ".join(rest) if rest and "VERB" in parts_of_speech(verb) and not opens_with_subject(text) else text
+        objects = " ".join(rest) if rest and is_verb(verb) and not opens_with_subject(text) else text
         anywhere, among_objects = roots(text), roots(objects)
         found += [
             (note_id, Match(EXACT, trigger.lower(), trigger))

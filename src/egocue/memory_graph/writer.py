@@ -75,6 +75,7 @@ class Writer:
         lines: Sequence[Line] = (),
         held: Sequence[Held] = (),
         corrections: Corrections | None = None,
+        reworded: Sequence[str] = (),
     ) -> Written:
         """Stores all of it or nothing, and returns what is new. `scenes` has an image model and views by entry id.
 
@@ -132,6 +133,7 @@ class Writer:
                 store.notes.add_meanings(compiled.meanings)
                 is_current = store.meta("notes") == revision
                 self._save_links(linker, links if is_current else self._links(linker, {}, since, silent))
+            store.entries.mark_reworded(reworded)
             if corrections:
                 store.notes.add_corrections(corrections)
         return Written(list(notes), changes)
@@ -173,13 +175,13 @@ class Writer:
             store.mark_changed("times")
 
     def erase(self, ids: Sequence[str], span: Span | None = None) -> int:
-        """With a span, all else of that time goes too. Returns how many entries were named or fell in it."""
+        """With a span, all else of that time goes too. Returns the number of entries."""
         with self._store.transaction():
             within = self._store.entries.between(*span) if span else []
             ids = list(dict.fromkeys([*ids, *(entry.id for entry in within)]))
-            self._erase(ids, span)
+            erased = self._erase(ids, span)
         self._scrub()
-        return len(ids)
+        return erased
 
     def reword(self, entry: Entry) -> None:
         """Puts it in the place of the entry with its id, which is erased. A scene keeps its picture."""
@@ -189,7 +191,7 @@ class Writer:
             if scene := store.sights.scene(entry.id):
                 scenes[entry.id] = (*scene, store.sights.frame(entry.id))
             self._erase([entry.id], None)
-            self.add([entry], scenes)
+            self.add([entry], scenes, reworded=[entry.id])
         self._scrub()
 
     def correct(self, notes: Mapping[Note, Vectors], entries: Sequence[Entry], corrections: Corrections) -> None:
@@ -219,7 +221,7 @@ class Writer:
             store.set_meta("text_encoder", encoder.fingerprint)
             store.mark_changed("vectors")
 
-    def _erase(self, ids: Sequence[str], span: Span | None) -> None:
+    def _erase(self, ids: Sequence[str], span: Span | None) -> int:
         store = self._store
         ids = [*ids, *learnt_from(ids, store)]
         entries, tasks = store.entries.each_of(ids, None), store.versions.tasks_of(ids)
@@ -229,13 +231,15 @@ class Writer:
         store.entries.erase(ids)
         if span:
             store.lines.erase_between(*span)
-            store.set_meta(ERASED_SPAN, " ".join(time.isoformat() for time in span))
+            store.intents.erase_edits_between(*span)
+            store.set_meta(ERASED_SPAN, f"{span[0].isoformat()} {min(span[1], datetime.now(UTC)).isoformat()}")
         store.keys.optimize()
         store.versions.clear_after_erasure(tasks)
         store.sights.keep_looks(self.wanted_looks())
         self._relink(min((entry.time for entry in entries), default=_NEVER))
         store.mark_changed("vectors", "procedures")
         store.mark_erasure()
+        return len(ids)
 
     def _scrub(self) -> None:
         try:

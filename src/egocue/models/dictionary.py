@@ -28,6 +28,13 @@ def inflections(word: str) -> frozenset[str]:
     return frozenset(form for lemma in lemmas for forms in getAllInflections(*lemma).values() for form in forms)
 
 
+def singular_and_plural(word: str) -> set[str]:
+    """A word that is no known noun has only itself."""
+    lemmas = getAllLemmas(word, "NOUN").get("NOUN", ())
+    forms = {form for lemma in lemmas for found in getAllInflections(lemma, "NOUN").values() for form in found}
+    return {word, *forms}
+
+
 def base_form(verb: str) -> str:
     """A word that is no known verb stays as it is, here and in `past_form`."""
     return str(next(iter(getAllLemmas(verb.lower(), "VERB").get("VERB", ())), verb))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cv2
 import httpx
 
+from egocue.core.addresses import may_use_proxy
 from egocue.core.errors import ModelError
 from egocue.core.memories import Image
 from egocue.core.settings import EndpointSettings
@@ -72,6 +73,7 @@ class EndpointChat:
         self._client = httpx.Client(
             headers={"Authorization": authorization} if authorization else {},
             limits=httpx.Limits(max_connections=None),
+            trust_env=may_use_proxy(settings.url),
             follow_redirects=False,
         )
         self._unsupported: set[str] = set()

@@ -33,4 +33,4 @@ def tuned(settings: Settings, talkativeness: Talkativeness) -> Settings:
             "min_score": max(0.0, policy.min_score - HIGH_MARGIN),
             "min_confidence": max(0.0, policy.min_confidence - HIGH_MARGIN),
         }
-    return settings.model_copy(update={"policy": policy.model_copy(update=changes)})
+    return settings.changed("policy", **changes)

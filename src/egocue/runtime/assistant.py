@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from egocue.core import limits
 from egocue.core.actions import Action
 from egocue.core.controls import Controls
-from egocue.core.decisions import PAUSED, QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
+from egocue.core.decisions import QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
 from egocue.core.errors import InputError, NotFoundError, StoreError
 from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
 from egocue.core.intents import Intent
@@ -25,7 +25,7 @@ from egocue.core.memories import Entry, Fact, Image, Recollection, short_id
 from egocue.core.progress import Progress, silent
 from egocue.core.settings import Settings, default_home, first_fault
 from egocue.core.text_files import Record, clean_text
-from egocue.core.times import DateOrder, parse_time, to_utc
+from egocue.core.times import DateOrder, Time, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
 from egocue.memory_graph.memory import Memory
 from egocue.memory_graph.program.choice import Choice, Program
@@ -69,7 +69,6 @@ from egocue.store.store import Store
 
 log = logging.getLogger(__name__)
 
-Time = datetime | str
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -187,7 +186,7 @@ class Assistant:
     def _take(self, event: Event, context: Context, t: float) -> Decision:
         match event:
             case Observation() | Scene() if context.controls.paused:
-                return Decision(context.now, PAUSED)
+                return Decision(context.now, "capture is paused")
             case Scene() if self.memory.writer.is_erased_since(self._utc(event.seen_at), context.now):
                 return Decision(context.now, "the time of this scene has been forgotten")
             case Observation():
@@ -302,6 +301,7 @@ class Assistant:
             lines=history.lines,
             held=history.held,
             corrections=history.corrections,
+            reworded=history.reworded,
         )
         cues = sum(note.kind in ("lesson", "rule") for note in written.notes if is_cue(note))
         return Ingested(len(entries), history.known, cues, len(written.changes.requests))
@@ -392,7 +392,7 @@ class Assistant:
     @_in_turn
     def correct(self, entry_id: str, text: str) -> Understanding:
         """Gives an entry new words, and erases the old ones as `forget` would. Its id and time stay."""
-        self.memory.writer.reword(reworded(entry_id, text, self.memory))
+        self.memory.writer.reword(reworded(entry_id, text, self._store, self.memory))
         return self._corrected(entry_id)
 
     @_in_turn

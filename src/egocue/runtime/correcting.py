@@ -11,11 +11,13 @@ from egocue.memory_graph.memory import Memory
 from egocue.store.store import Store
 
 
-def reworded(entry_id: str, text: str, memory: Memory) -> Entry:
+def reworded(entry_id: str, text: str, store: Store, memory: Memory) -> Entry:
     entry = _stored(entry_id, memory)
     # Read again, a reminder that has been given would be due once more.
     if state := next((state for state in memory.book.as_of(None).values() if entry.id in state.evidence), None):
         raise InputError(f"{entry.id} belongs to the reminder {state.id}; edit that, or forget the entry.")
+    if lines := store.lines.of_entries([entry.id]):
+        raise InputError(f"{entry.id} is a step in a run of {lines[0].record.task}; it can be forgotten, not reworded.")
     return replace(entry, text=clean_text(text, "The correction"))
 
 

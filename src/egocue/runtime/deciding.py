@@ -34,12 +34,15 @@ class Decider:
     """Whether a spoken hint would reach anyone. If not, it is left for later or for another program."""
     follower: Follower = field(default_factory=Follower)
     _waiting: Waiting = field(default_factory=Waiting)
+    _erasure: str | None = None
     _sightings: Sightings = field(default_factory=Sightings)
 
     def decide(self, event: Event, context: Context, t: float) -> Decision:
         observation = event if isinstance(event, Observation) else None
         context = replace(context, observation=observation or Observation())
         mark = context.log.mark()
+        if mark.erasure != self._erasure:  # What waits may have come of a scene that is forgotten.
+            self._erasure, self._waiting = mark.erasure, Waiting()
         findings = self.controller.consider(event, context)
         recalled = self.retriever.retrieve(observation, context) if observation else []
         judged = self._propose([*findings.candidates, *self.follower.consider(event, context)], recalled, context)

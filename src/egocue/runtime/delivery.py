@@ -6,6 +6,7 @@ from datetime import tzinfo
 from functools import partial
 
 from egocue.core.actions import Action
+from egocue.core.addresses import may_use_proxy
 from egocue.core.decisions import Hint
 from egocue.core.errors import EgocueError, InputError
 from egocue.core.settings import ActionSettings, Settings
@@ -41,8 +42,9 @@ def _post(url: str, timeout: float, hint: Hint, zone: tzinfo) -> None:
 
     time = hint.time.astimezone(zone).isoformat()
     body = {"id": hint.id, "key": hint.key, "time": time, "text": hint.text, "evidence": hint.evidence}
+    headers = {"Idempotency-Key": hint.key}
     try:
-        response = httpx.post(url, json=body, headers={"Idempotency-Key": hint.key}, timeout=timeout)
+        response = httpx.post(url, json=body, headers=headers, timeout=timeout, trust_env=may_use_proxy(url))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise EgocueError(f"no answer from the webhook ({type(error).__name__})") from None
     if not response.is_success:

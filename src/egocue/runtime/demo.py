@@ -1,6 +1,5 @@
 """The demo's story, and its clip, which is made by panning over still photographs."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,6 +9,7 @@ import cv2
 import skimage.data
 
 from egocue.core.memories import Image
+from egocue.core.text_files import write_json_lines
 
 DIARY = (
     (40, "Back from the vet with a plaster on my thumb. The cat bites if I touch her sore ear, so stroke her back."),
@@ -43,7 +43,7 @@ def write_diary(path: Path, now: datetime) -> None:
         {"id": f"diary-{number}", "time": (now - timedelta(days)).isoformat(), "text": text}
         for number, (days, text) in enumerate(DIARY, 1)
     ]
-    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
+    write_json_lines(path, rows)
 
 
 def write_clip(path: Path) -> None:

@@ -40,9 +40,11 @@ def export_records(store: Store, memory: Memory, zone: tzinfo) -> Iterator[Recor
         offset = local.isoformat().removeprefix(local.replace(tzinfo=None).isoformat())
         return {"type": kind, **as_record(item, zone), "utc_offset": offset}
 
-    corrections = store.notes.corrections()
+    corrections, reworded = store.notes.corrections(), store.entries.reworded()
     for entry in store.entries.all():
         record: Record = timed("entry", entry) | {"interpreted": True}
+        if entry.id in reworded:
+            record["reworded"] = True
         if entry.id in corrections:
             record["triggers_by_note"] = corrections[entry.id]
         if scene := store.sights.scene(entry.id):

@@ -5,19 +5,24 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from itertools import chain
 
 from egocue.core import limits
 from egocue.core.errors import InputError, NotFoundError
+from egocue.core.events import IN_VIEW
 from egocue.core.memories import Entry
 from egocue.core.text_files import clean_text
-from egocue.core.times import parse_time, to_utc
+from egocue.core.times import Time, parse_time, to_utc
 from egocue.memory_graph.erasing import Span
+from egocue.memory_graph.procedures.erasing import learnt_from
 from egocue.memory_graph.when.spans import read_span
+from egocue.models.dictionary import singular_and_plural
 from egocue.store.store import Store
 
-End = datetime | str | None
+End = Time | None
 
 ALL_TIME = datetime(1800, 1, 1, tzinfo=UTC), datetime(2300, 1, 1, tzinfo=UTC)
+_ACCENTS = re.compile(r"(?<=[^\W\d])[\u0300-\u036f]+")
 _SPACED = ("LATIN", "DIGIT", "GREEK", "CYRILLIC")
 
 
@@ -39,12 +44,13 @@ class Selection:
         return cls(tuple(dict.fromkeys(ids)), words, span_of(when, since, until, zone) if is_timed else None)
 
     def entries(self, store: Store) -> list[Entry]:
-        if not self.ids:
-            return matching(self.words, self.span or ALL_TIME, store)
-        found = store.entries.each_of(self.ids, None)
+        """With the procedures that were learnt from their words."""
+        found = (
+            store.entries.each_of(self.ids, None) if self.ids else matching(self.words, self.span or ALL_TIME, store)
+        )
         if missing := set(self.ids) - {entry.id for entry in found}:
             raise NotFoundError(f"There is no entry {min(missing)!r}; nothing was erased.")
-        return found
+        return found + store.entries.each_of(learnt_from([entry.id for entry in found], store), None)
 
 
 def span_of(when: str | None, since: End, until: End, zone: tzinfo) -> Span:
@@ -63,34 +69,29 @@ def span_of(when: str | None, since: End, until: End, zone: tzinfo) -> Span:
 
 
 def matching(words: str | None, span: Span, store: Store) -> list[Entry]:
-    """A word counts in any of its forms, and in what the wearer has since put to an entry's reminder or cue."""
+    """The words may also stand in what the wearer has since put to an entry's reminder or cue."""
+    if words is None:
+        return store.entries.between(*span)
+    patterns = [_whole(word) for word in _folded(clean_text(words, "The search", limits.QUERY_CHARS)).split()]
     with store.snapshot():
-        entries = store.entries.between(*span)
-        if words is None:
-            return entries
-        added = _later_words(store)
-        texts = {entry.id: _folded(" ".join([entry.text, *added.get(entry.id, ())])) for entry in entries}
-        for word in dict.fromkeys(clean_text(words, "The search", limits.QUERY_CHARS).split()):
-            pattern, in_some_form = _whole(_folded(word)), store.entries.with_word(word)
-            entries = [entry for entry in entries if entry.id in in_some_form or pattern.search(texts[entry.id])]
-    return entries
-
-
-def _later_words(store: Store) -> dict[str, list[str]]:
-    added = {key: [t for triggers in own.values() for t in triggers] for key, own in store.notes.corrections().items()}
-    entry_of = {request.id: request.entry for request in store.intents.requests()}
-    for revision in store.intents.revisions():
-        if revision.entry is None and revision.act in ("reword", "move", "restrict", "widen"):
-            words = [revision.detail, *(sign.words for sign in revision.condition.signs)]
-            added.setdefault(entry_of[revision.request], []).extend(words)
-    return added
+        texts = {entry.id: [entry.text.replace(IN_VIEW, "")] for entry in store.entries.between(*span)}
+        for entry_id, by_note in store.notes.corrections().items():
+            texts.get(entry_id, []).extend(chain.from_iterable(by_note.values()))
+        for entry_id, edit in store.intents.edits():
+            if entry_id in texts or span[0] <= edit.time <= span[1]:
+                texts.setdefault(entry_id, []).extend([edit.detail, *(sign.words for sign in edit.condition.signs)])
+        folded = {entry_id: _folded(" ".join(parts)) for entry_id, parts in texts.items()}
+        found = [entry_id for entry_id, text in folded.items() if all(pattern.search(text) for pattern in patterns)]
+        return sorted(store.entries.each_of(found, None), key=lambda entry: entry.time)
 
 
 def _whole(word: str) -> re.Pattern[str]:
-    """So that Ann is not found in "planned". Emoji, and scripts without spaces, have no edges to go by."""
+    """Not by its stem, which would find Ines in "in". Emoji, and scripts without spaces, have no edges to go by."""
+    forms = "|".join(map(re.escape, sorted(singular_and_plural(word))))
     has_edges = [char.isalnum() and unicodedata.name(char, "").startswith(_SPACED) for char in (word[0], word[-1])]
-    return re.compile(r"(?<![^\W_])" * has_edges[0] + re.escape(word) + r"(?![^\W_])" * has_edges[1])
+    return re.compile(r"(?<![^\W_])" * has_edges[0] + f"(?:{forms})" + r"(?![^\W_])" * has_edges[1])
 
 
 def _folded(text: str) -> str:
-    return text.casefold().replace("\u2019", "'")
+    """Without case, and without the accents on letters."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold().replace("\u2019", "'")))

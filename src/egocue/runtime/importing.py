@@ -49,11 +49,12 @@ class History:
     lines: list[Line] = field(default_factory=list)
     held: list[Held] = field(default_factory=list)
     corrections: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    reworded: list[str] = field(default_factory=list)
     known: int = 0
 
 
 def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: DateOrder | None) -> History:
-    history = History()
+    history, reworded = History(), store.entries.reworded()
     taken: set[tuple[datetime, str]] = set()
     for path in paths:
         records = [(place, record) for place, record in history_records(path) if record.get("derived") is not True]
@@ -89,11 +90,15 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             unnamed_twin = _id(record, place) is None and (
                 (time, entry.text) in taken or store.entries.find(time, entry.text)
             )
-            if unnamed_twin or _is_known(entry, history.entries.get(entry.id) or store.entries.get(entry.id), place):
+            namesake = history.entries.get(entry.id) or store.entries.get(entry.id)
+            # The file may still have the words that the wearer has corrected since.
+            is_corrected = entry.id in reworded and namesake is not None and namesake.time == entry.time
+            if unnamed_twin or is_corrected or _is_known(entry, namesake, place):
                 history.known += 1
                 continue
             history.entries[entry.id] = entry
             history.intents.interpreted |= {entry.id} if record.get("interpreted") is True else set()
+            history.reworded += [entry.id] if record.get("reworded") is True else []
             taken.add((time, entry.text))
             if entry.source in ("history", "told"):
                 written.append((place, entry.text))

@@ -13,7 +13,7 @@ from egocue.models.suite import PARTS, Models
 
 def write_model_folder(folder: Path, settings: Settings, progress: Progress, *, voice: bool) -> int:
     """Replaces an earlier export and touches nothing else. Returns the folder's size in bytes."""
-    settings = settings.model_copy(update={"models": settings.models.model_copy(update={"folder": None})})
+    settings = settings.changed("models", folder=None)
     parts = [part for part in PARTS if part != "captioner" or settings.perception.captions]
     for part in parts:
         if (folder / part).exists() and not (folder / part / MANIFEST).is_file():

@@ -13,6 +13,7 @@ from egocue.core.memories import Entry, short_id
 from egocue.core.procedures import Origin, Procedure, Version, task_key
 from egocue.core.progress import Progress
 from egocue.core.text_files import clean_text
+from egocue.core.times import Time
 from egocue.memory_graph.memory import Memory
 from egocue.memory_graph.procedures.acceptance import checks
 from egocue.memory_graph.procedures.learning import learn
@@ -23,8 +24,6 @@ from egocue.perception.procedure_files import read_procedures
 from egocue.runtime.recordings import Recording, read_recording
 from egocue.runtime.standing import Standing, standing
 from egocue.store.store import Store
-
-Time = datetime | str
 
 
 class Procedures:

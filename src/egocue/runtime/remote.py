@@ -43,6 +43,7 @@ def remote_prompts(settings: Settings) -> dict[str, str]:
     prompts = {"cues": cue_finder.PROMPT} if settings.asks_endpoint_for("cues") else {}
     if settings.asks_endpoint_for("verification"):
         prompts |= {"verify frame": verifier.ABOUT_FRAME, "verify words": verifier.ABOUT_WORDS}
+        prompts["verify step"] = verifier.ABOUT_STEP
     return prompts
 
 

@@ -12,9 +12,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from egocue.core.decisions import PAUSED, Decision, Hint
+from egocue.core.decisions import Decision, Hint
 from egocue.core.errors import EgocueError, InputError, PausedError
-from egocue.core.events import Event, Tick, Utterance
+from egocue.core.events import Event, Tick
+from egocue.core.memories import Image
 from egocue.core.progress import Progress, silent
 from egocue.perception.narrations import is_narration
 from egocue.perception.pictures import Picture, turned
@@ -141,19 +142,26 @@ class Watch:
             moments = self._moments(start, stack)
 
         def step(event: Event, now: datetime, t: float) -> Decision:
-            # What a source says is captured too, unlike what is told.
-            is_unheard = isinstance(event, Utterance) and assistant.controls.paused
-            decision = assistant.step(Tick() if is_unheard else event, timeline.time_of(t), t)
-            if decision.reason == PAUSED and not self._has_skipped:
-                log.warning("Capture has been paused, so the source is skipped until it is resumed.")
-                self._has_skipped = True
-            return decision
+            return assistant.step(event, timeline.time_of(t), t)
 
-        for turn in drivers.drive(step, moments, start, self._speak, assistant.actions):
+        for turn in drivers.drive(step, map(self._unless_paused, moments), start, self._speak, assistant.actions):
             if turn.decision:
                 if self._renderer:
                     self._renderer.show(turn.decision, turn.t)
                 self._decided(turn.decision, turn.t)
+
+    def _unless_paused(self, moment: drivers.Moment) -> drivers.Moment:
+        """In a pause nothing is even perceived, since a caption may be asked of a server."""
+        if self._plan.source is None or not self._assistant.controls.paused:
+            return moment
+        if not self._has_skipped:
+            log.warning("Capture has been paused, so the source is skipped until it is resumed.")
+            self._has_skipped = True
+        return drivers.moment_of(moment.t, Tick())
+
+    def _draw(self, image: Image, t: float) -> None:
+        if self._renderer and not self._assistant.controls.paused:
+            self._renderer.add(image, t)
 
     def _moments(self, start: datetime, stack: ExitStack) -> Iterator[drivers.Moment]:
         assistant, plan = self._assistant, self._plan
@@ -168,7 +176,7 @@ class Watch:
             return watchers[0]
 
         batch = 0 if plan.realtime or plan.render else assistant.frame_batch
-        on_frame = self._renderer.add if self._renderer else None
+        on_frame = self._draw if self._renderer else None
         shown = source_moments(path, start, watcher, self._audience.progress, batch=batch, on_frame=on_frame)
         moments: Iterator[drivers.Moment] = stack.enter_context(closing(shown))
         if plan.listen:

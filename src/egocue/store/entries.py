@@ -71,11 +71,12 @@ class Entries:
     def latest(self, limit: int) -> list[Entry]:
         return self._select("ORDER BY time DESC, key DESC LIMIT ?", limit)
 
-    def with_word(self, word: str) -> set[str]:
-        """The ids of all that have it, in any of its forms."""
-        self._check_words()
-        sql = "SELECT id FROM entries JOIN entry_words ON entry_words.rowid = key WHERE entry_words MATCH ?"
-        return {entry_id for (entry_id,) in self._db.rows(sql, _quoted(word))}
+    def reworded(self) -> set[str]:
+        """The ids of those whose words the wearer has corrected."""
+        return {entry_id for (entry_id,) in self._db.rows("SELECT entry FROM reworded")}
+
+    def mark_reworded(self, ids: Iterable[str]) -> None:
+        self._db.write_many("INSERT OR IGNORE INTO reworded VALUES (?)", ((entry_id,) for entry_id in ids))
 
     def count(self, as_of: datetime | None = None) -> int:
         return self._tally("", "entries WHERE", as_of)

@@ -1,6 +1,7 @@
 """Requests, their revisions, and the later words that have not found their request."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from pydantic import TypeAdapter
 
@@ -10,6 +11,7 @@ from egocue.store.database import Database, Row
 from egocue.store.failures import decoder
 
 _CONDITION, _STATEMENT = TypeAdapter(Condition), TypeAdapter(Statement)
+_IS_EDIT = "entry IS NULL AND (act = 'reword' OR condition != '{}')"
 
 
 class Intents:
@@ -42,6 +44,14 @@ class Intents:
     def revisions(self, after: int = 0, last: float = float("inf")) -> list[Revision]:
         rows = self._db.rows("SELECT * FROM revisions WHERE key > ? AND key <= ? ORDER BY key", after, last)
         return list(map(revision_of, rows))
+
+    def edits(self) -> list[tuple[str, Revision]]:
+        """The revisions that hold words of the wearer's but have no entry, each with its request's entry."""
+        sql = f"SELECT (SELECT entry FROM requests WHERE id = request), * FROM revisions WHERE {_IS_EDIT}"
+        return [(row[0], revision_of(row[1:])) for row in self._db.rows(sql)]
+
+    def erase_edits_between(self, start: datetime, end: datetime) -> None:
+        self._db.rows(f"DELETE FROM revisions WHERE {_IS_EDIT} AND time BETWEEN ? AND ?", seconds(start), seconds(end))
 
     def loose_ends(self) -> list[Statement]:
         return [statement_of(row[0]) for row in self._db.rows("SELECT statement FROM loose_ends")]

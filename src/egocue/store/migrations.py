@@ -295,5 +295,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             triggers TEXT NOT NULL,  -- JSON
             PRIMARY KEY (entry, note)
         ) WITHOUT ROWID""",
+        "CREATE TABLE reworded (entry TEXT PRIMARY KEY REFERENCES entries (id) ON DELETE CASCADE) WITHOUT ROWID",
     ),
 )

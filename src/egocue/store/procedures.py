@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from egocue.core.procedures import Version
+from egocue.core.procedures import Check, Version
 from egocue.store import glance
 from egocue.store.database import Database, Row
 from egocue.store.failures import decoder
@@ -56,12 +57,23 @@ class Versions:
         """A task that has lost its last version loses its journal too."""
         for task in tasks:
             self.index(task)
+            for version in self.of(task):
+                checks = tuple(_without_lost_words(check, self.of(task)) for check in version.checks)
+                body = VERSION.dump_json(replace(version, checks=checks)).decode()
+                self._db.rows("UPDATE versions SET body = ? WHERE entry = ?", body, version.entry)
             self._db.rows("DELETE FROM journal WHERE task = ?1 AND ?1 NOT IN (SELECT task FROM versions)", task)
         if tasks:
             self._db.rows("INSERT INTO step_words (step_words) VALUES ('optimize')")
 
     def _select(self, where: str, *parameters: object) -> list[Version]:
         return [version_of(body) for (body,) in self._db.rows(f"SELECT body FROM versions {where}", *parameters)]
+
+
+def _without_lost_words(check: Check, left: Sequence[Version]) -> Check:
+    """The safety check quotes what a version has dropped, which may now stand in no other."""
+    known = {text for version in left for text in version.procedure.texts}
+    quoted = re.findall(r'"(.*?)"(?=\)|;|,| and the |$)', check.reason) if check.name == "safety" else []
+    return check if known.issuperset(quoted) else replace(check, reason="it drops part of a version that is forgotten")
 
 
 def step_words(version: Version) -> list[Row]:

@@ -19,7 +19,7 @@ from egocue.store.sights import views_of
 # In each, a table comes after those that it refers to.
 TRUTH = (
     *("meta", "entries", "scenes", "frames", "hints", "held", "requests", "revisions", "loose_ends"),
-    *("versions", "journal", "corrections"),
+    *("versions", "journal", "corrections", "reworded"),
 )
 """Nothing can bring these back."""
 READ = ("notes", "meanings", "comparisons", "links")

@@ -73,7 +73,9 @@ async def send_receipt(delivery: Delivery, station: Here) -> None:
 @router.post("/feedback")
 async def send_feedback(feedback: Feedback, station: Here) -> Effect:
     """The wearer's reaction to a hint, which replaces any earlier one."""
-    return Effect(effect=await station.at_desk(lambda desk: desk.feedback(feedback.hint_id, feedback.reaction)))
+    return Effect(
+        effect=await station.at_desk(lambda desk: desk.feedback(feedback.hint_id, feedback.reaction), quick=True)
+    )
 
 
 @router.get("/timeline")
@@ -86,7 +88,7 @@ async def timeline(
     """Hints from every program on this home, newest first, each with its why."""
     until = None if before is None else parse_time(before, station.zone, "before")
     return await station.at_desk(
-        lambda desk: [_moment(item, desk) for item in desk.browse.timeline(limit, until, with_held=held)]
+        lambda desk: [_moment(item, desk) for item in desk.browse.timeline(limit, until, with_held=held)], quick=True
     )
 
 

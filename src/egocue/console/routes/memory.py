@@ -111,13 +111,14 @@ async def entries(
     station: Here, show: Shelf = "latest", limit: Annotated[int, Query(ge=1, le=1000)] = 50
 ) -> list[Entry]:
     """The newest entries: all, those that can give a hint, or those that state a fact."""
-    return [Entry.of(entry, station.zone) for entry in await station.at_desk(lambda d: d.browse.shelf(show, limit))]
+    found = await station.at_desk(lambda desk: desk.browse.shelf(show, limit), quick=True)
+    return [Entry.of(entry, station.zone) for entry in found]
 
 
 @router.get("/entries/{entry_id:path}")
 async def entry(entry_id: EntryId, station: Here) -> EntryInFull:
     """An entry, what was made of it, and what it is linked to."""
-    return await station.at_desk(lambda desk: _in_full(entry_id, desk))
+    return await station.at_desk(lambda desk: _in_full(entry_id, desk), quick=True)
 
 
 @router.patch("/entries/{entry_id:path}")

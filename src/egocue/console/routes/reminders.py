@@ -43,7 +43,7 @@ async def intents(
     station: Here, everything: Annotated[bool, Query(alias="all", description="Also those that are over.")] = False
 ) -> list[Intent]:
     """The pending reminders. To make one, tell it."""
-    return await station.at_desk(lambda desk: listed(desk, everything))
+    return await station.at_desk(lambda desk: listed(desk, everything), quick=True)
 
 
 @router.patch("/intents/{intent_id}")
@@ -56,7 +56,7 @@ async def edit_intent(intent_id: str, edit: Edit, station: Here) -> Intent:
 @router.post("/intents/{intent_id}/cancel")
 async def cancel_intent(intent_id: str, station: Here) -> Intent:
     """Closes it. The words that it came from stay."""
-    return Intent.of(await station.at_desk(lambda desk: desk.cancel_intent(intent_id)), station.zone)
+    return Intent.of(await station.at_desk(lambda desk: desk.cancel_intent(intent_id), quick=True), station.zone)
 
 
 @router.get("/runs")
@@ -69,5 +69,5 @@ async def runs(station: Here) -> list[Run]:
             steps=[Step.of(step, station.zone) for step in run.steps],
             corrections=[found.correction for found in run.corrections],
         )
-        for run in await station.at_desk(lambda desk: desk.procedures.status(datetime.now(UTC)))
+        for run in await station.at_desk(lambda desk: desk.procedures.status(datetime.now(UTC)), quick=True)
     ]

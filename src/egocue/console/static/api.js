@@ -1,6 +1,6 @@
 // The token travels in a header, which no other site can make the browser send.
 
-const RETRY_MS = 1500;
+export const RETRY_MS = 1500;
 const SILENCE_MS = 40000; // The server writes at least every 15 s.
 
 export const token = {

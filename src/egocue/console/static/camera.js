@@ -12,17 +12,24 @@ const picture = $("#view img");
 let state = null;
 let isWanted = false;
 let isOpening = false;
+let isHeld = false;
 
 export const isOn = () => Boolean(video.srcObject);
 
 export function follow(next) {
   state = next;
-  if (state.controls.paused || !state.takes_frames) release();
+  if (isHeld || state.controls.paused || !state.takes_frames) release();
   else if (isWanted) open().catch((error) => toast(error.message));
   draw();
 }
 
-export function release() {
+/** Keeps the camera off, whatever the server says. */
+export function hold(held) {
+  isHeld = held;
+  if (held) release();
+}
+
+function release() {
   video.srcObject?.getTracks().forEach((track) => track.stop());
   video.srcObject = null;
   draw();
@@ -36,7 +43,7 @@ async function open() {
     const wishes = { facingMode: "environment", width: { ideal: 1280 } };
     const stream = await navigator.mediaDevices.getUserMedia({ video: wishes });
     video.srcObject = stream;
-    if (state.controls.paused || !isWanted) return release();
+    if (isHeld || state.controls.paused || !isWanted) return release();
     stream.getVideoTracks()[0].onended = () => {
       isWanted = false;
       release();
@@ -99,5 +106,8 @@ async function mirror() {
   }
 }
 
-on("#camera", "click", () => ((isWanted = !isOn()) ? open() : release()));
+on("#camera", "click", () => {
+  [isHeld, isWanted] = [false, !isOn()];
+  return isWanted ? open() : release();
+});
 mirror();

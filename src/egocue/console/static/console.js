@@ -1,6 +1,6 @@
 // Signs in, switches pages, and keeps the open one true to the store.
 
-import { call, listen, sleep, token } from "./api.js";
+import { call, listen, request, RETRY_MS, sleep, token } from "./api.js";
 import * as camera from "./camera.js";
 import * as controls from "./controls.js";
 import { $, on, setText, toast } from "./dom.js";
@@ -13,6 +13,7 @@ import * as timeline from "./timeline.js";
 const PAGES = { live, timeline, memory, reminders, controls };
 const CAPTURE = { idle: "Not watching", connecting: "Connecting", live: "Watching", paused: "Paused" };
 const REFRESH_MS = 700;
+const PAUSE_MS = 3000;
 
 let page = null;
 let state = null;
@@ -42,14 +43,17 @@ function route() {
 
 /** A page that can neither be seen nor heard must not take hints, which would then be spent. */
 function connect() {
-  const isWanted = page && (!document.hidden || hint.isAudible() || camera.isOn());
-  if (isWanted && !stream) {
-    stream = new AbortController();
-    listen({ state: takeState, hint: hint.present, lost }, stream.signal);
-  } else if (!isWanted) {
-    stream?.abort();
-    stream = null;
-  }
+  const isInUse = !document.hidden || camera.isOn();
+  const role = page && (isInUse ? "in use" : hint.isAudible() && "reader");
+  if (role === stream?.role) return;
+  stream?.abort();
+  stream = role ? Object.assign(new AbortController(), { role }) : null;
+  if (!stream) return;
+  const { signal } = stream;
+  const start = () => listen({ state: takeState, hint: hint.present, lost }, signal);
+  // One hidden tab is enough to read hints out, and a browser allows only six connections.
+  if (isInUse || !navigator.locks) start();
+  else navigator.locks.request("reader", { signal }, start).catch(() => {});
 }
 
 function takeState(next) {
@@ -64,6 +68,7 @@ function takeState(next) {
   $("#pause").className = paused ? "main" : "";
   $("#outlets-banner").hidden = !state.outlets.length;
   setText("#outlets-banner", `Data may leave this machine. ${state.outlets.join(" ")}`);
+  if (paused) camera.hold(false); // The server's pause has taken over.
   camera.follow(state);
   controls.follow(state);
   if (last && last.erasure !== state.erasure) dropWhatIsShown();
@@ -71,7 +76,7 @@ function takeState(next) {
 }
 
 function dropWhatIsShown() {
-  hint.clear();
+  hint.dropIfErased().catch(() => {});
   for (const node of document.querySelectorAll("#reply, #remind-reply, #lately, #waiting, #moments, #intents, #runs")) {
     node.replaceChildren();
   }
@@ -100,6 +105,9 @@ function showFault(text) {
   setText("#fault", text);
 }
 
+const isPausedInTime = () =>
+  request("PATCH", "/controls", { paused: true }, AbortSignal.timeout(PAUSE_MS)).then(() => true, () => false);
+
 function signOut() {
   token.clear();
   location.reload();
@@ -113,12 +121,17 @@ on("#sign-in", "submit", (_, form) => {
 on("#sign-out", "click", signOut);
 on("#pause", "click", async () => {
   const paused = !state?.controls.paused;
-  if (paused) camera.release(); // At once, and even if the server is away.
-  await call("PATCH", "/controls", { paused });
+  if (!paused) return call("PATCH", "/controls", { paused });
+  camera.hold(true); // At once, and even if the server is away.
+  $("#unpaused").hidden = await isPausedInTime();
+  while (!$("#unpaused").hidden && page) {
+    await sleep(RETRY_MS);
+    $("#unpaused").hidden = await isPausedInTime();
+  }
 });
 addEventListener("refused", () => {
   token.clear();
-  camera.release();
+  camera.hold(true);
   toast("That token is not this server's.");
   route();
 });

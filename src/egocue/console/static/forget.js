@@ -14,7 +14,8 @@ export async function forget(selection) {
   $("#doom").textContent = `Forget ${entries(found.count)}?`;
   $("dialog p").replaceChildren(
     ...during,
-    `Their cues, reminders and hints go too${takesHints ? ", as do all hints of that time" : ""}. It cannot be undone.`,
+    `Their cues, reminders and hints go too${takesHints ? ", as do all hints of that time" : ""}. `,
+    "What they ended or cancelled holds again. It cannot be undone.",
   );
   $("dialog ul").replaceChildren(...found.entries.map(({ time, text }) => el("li", {}, clock(time), el("p", {}, text))));
   dialog.returnValue = "";

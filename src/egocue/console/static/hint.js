@@ -1,6 +1,6 @@
 // Shows a hint, reads it aloud, and sends its receipt and the wearer's reaction.
 
-import { call } from "./api.js";
+import { call, get } from "./api.js";
 import { $, el, on, toast } from "./dom.js";
 
 const REACTIONS = { useful: "Useful", wrong: "Wrong", "not-now": "Not now", never: "Never" };
@@ -8,6 +8,7 @@ const SPEECH_MS = 25000; // Less than the server waits for a receipt.
 
 const aloud = $("#aloud");
 let said = null;
+let shown = null;
 
 /** Some browsers' voices send the text to their maker, so only one on this device will do. */
 const voice = () => window.speechSynthesis?.getVoices().find((each) => each.localService && /^en/i.test(each.lang));
@@ -15,16 +16,21 @@ const voice = () => window.speechSynthesis?.getVoices().find((each) => each.loca
 export const isAudible = () => aloud.checked && Boolean(voice());
 
 export async function present(hint) {
+  shown = hint;
   const buttons = hint.takes_feedback && reactions(hint.id);
   $("#hint").replaceChildren(el("div", { class: "card" }, el("p", {}, hint.text), buttons));
   if ($("#page-live").hidden) toast(hint.text);
   else $("#hint").scrollIntoView({ block: "nearest" });
-  const isSeen = !document.hidden;
+  const isSeen = !document.hidden && !$("dialog").open;
   const heard = speak(hint.text);
   if (isSeen || (await heard)) await call("POST", "/receipts", { hint_id: hint.id }).catch(() => {});
 }
 
-export function clear() {
+export async function dropIfErased() {
+  const hint = shown;
+  const logged = hint && (await get("/timeline", { held: false }));
+  if (!hint || hint !== shown || logged.some(({ id, text }) => id === hint.id && text === hint.text)) return;
+  shown = null;
   $("#hint").replaceChildren();
   window.speechSynthesis?.cancel();
 }

@@ -35,7 +35,7 @@ def thresholds(settings: Settings) -> dict[str, float]:
 
 
 def _changed(settings: Settings, values: dict[str, float]) -> Settings:
-    return settings.model_copy(update={"policy": settings.policy.model_copy(update=values)})
+    return settings.changed("policy", **values)
 
 
 def _climb(best: Settings, rewards: "_Rewards", progress: Progress) -> Settings:

@@ -44,7 +44,7 @@ class Adapter:
         name = self.model if named == ModelSettings().language_model else named
         if fingerprint(model_folder(name)) != self.weights:
             raise InputError(f"The policy was trained on {self.model}, and {name} has other weights than that had.")
-        return settings.model_copy(update={"models": settings.models.model_copy(update={"language_model": name})})
+        return settings.changed("models", language_model=name)
 
     def chat(self, models: Models) -> Chat:
         return _merged(self.content, model_folder(models.settings.language_model), models.hardware)

@@ -38,8 +38,7 @@ class System:
 
 
 def captioning_every_scene(settings: Settings) -> Settings:
-    perception = settings.perception.model_copy(update={"caption_seconds": 0.0, "captions": True})
-    return settings.model_copy(update={"perception": perception})
+    return settings.changed("perception", caption_seconds=0.0, captions=True)
 
 
 def _by_words(bench: Workbench, stages: Stages) -> Stages:
