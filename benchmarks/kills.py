@@ -298,7 +298,9 @@ def main(kills: int, seed: int, entries: int) -> int:
             state = (
                 "faulty" if faults else "undone" if found == job.before else "done" if found == job.after else "partly"
             )
-            counts[name].update(["kills", outcome.place, state, *(["acknowledged"] if outcome.out or outcome.has_returned else [])])
+            counts[name].update(
+                ["kills", outcome.place, state, *(["acknowledged"] if outcome.out or outcome.has_returned else [])]
+            )
         progress("Killing", kills, kills)
     columns = ("kills", *PLACES, "undone", "partly", "done", "acknowledged", "faulty")
     show_table(

@@ -15,6 +15,7 @@ from egocue.runtime.doctor import check_store
 from egocue.runtime.repair import repair
 from egocue.store.draft import Loss
 from egocue.store.store import Store
+from egocue.store.tables import COPIED, REBUILT
 
 REMEDY = "egocue doctor --repair"
 DERIVED = (
@@ -108,6 +109,11 @@ def test_damage_is_found_never_passes_in_silence_and_is_repaired(
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["egocue.db", lived_in.name, "settings.toml"]
     assert "26 entries" in check_store(lived_in) and is_unchanged(open_assistant())
     assert all(sorted(rows(lived_in, sql), key=str) == sorted(rows(original[0], sql), key=str) for sql in DERIVED)
+
+
+def test_a_repair_knows_what_to_do_with_every_table(lived_in):
+    names = "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'"
+    assert sorted(name for (name,) in rows(lived_in, names)) == sorted((*COPIED, *REBUILT))
 
 
 def test_others_may_write_meanwhile_and_go_on_afterwards(lived_in, assistant, models):

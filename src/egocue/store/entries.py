@@ -35,6 +35,7 @@ class Entries:
     def __init__(self, database: Database) -> None:
         self._db = database
         self._check_counts, self._check_words = glance.at_counts(database), glance.at_words(database, "entry_words")
+        self._check_indexes = glance.at_entries(database)
 
     def add(self, entries: Sequence[Entry], vectors: Iterable[Vectors], entities: Sequence[Iterable[str]]) -> None:
         self._db.insert_many(
@@ -63,7 +64,8 @@ class Entries:
         return next(iter(self._select("WHERE time = ? AND text = ?", seconds(time), text)), None)
 
     def all(self) -> list[Entry]:
-        return self._select("ORDER BY time, key")
+        """It needs no index, so that a damaged store can still be exported."""
+        return list(map(entry_of, self._db.rows(f"{_SELECT} NOT INDEXED ORDER BY time, key")))
 
     def between(self, start: datetime, end: datetime) -> list[Entry]:
         return self._select("WHERE time BETWEEN ? AND ? ORDER BY time, key", seconds(start), seconds(end))
@@ -222,6 +224,7 @@ class Entries:
         return int(self._db.value(sql, entity, period, seconds(as_of)))
 
     def _select(self, clauses: str, *parameters: object) -> list[Entry]:
+        self._check_indexes()
         return list(map(entry_of, self._db.rows(f"{_SELECT} {clauses}", *parameters)))
 
 

@@ -39,11 +39,19 @@ def at_counts(db: Database) -> Glance:
             "SELECT (SELECT count(*) FROM entries), (SELECT count(*) FROM mentions), "
             "(SELECT total(count) FROM tallies WHERE entity = ''), (SELECT total(count) FROM tallies)"
         )
-        found = "SELECT 1 FROM entries INDEXED BY sqlite_autoindex_entries_1 WHERE id = ?"
-        is_found = all(db.value(found, key) for _, key in _samples(db, "id", "entries", "TRUE"))
-        return is_found and (entries, entries + mentions) == (own, all_)
+        return (entries, entries + mentions) == (own, all_)
 
     return Glance(db, "its entries are not those that it has counted", is_sound)
+
+
+def at_entries(db: Database) -> Glance:
+    def is_sound() -> bool:
+        by_id, by_time = "entries INDEXED BY sqlite_autoindex_entries_1", "entries INDEXED BY entries_by_time"
+        samples = _samples(db, "id", "entries", "TRUE")
+        is_found = all(db.value(f"SELECT 1 FROM {by_id} WHERE id = ?", key) for _, key in samples)
+        return is_found and db.value(f"SELECT (SELECT count(id) FROM {by_id}) = (SELECT count(time) FROM {by_time})")
+
+    return Glance(db, "an index has lost entries", is_sound)
 
 
 def at_words(db: Database, index: str) -> Glance:
