@@ -107,7 +107,7 @@ class Load:
         self.errors["a stream of events ended"] += 1
 
     async def work(self, rng: random.Random) -> None:
-        while self.mix and not self.is_over:
+        while any(self.mix.values()) and not self.is_over:
             [name], thing = rng.choices(list(self.mix), list(self.mix.values())), rng.choice(THINGS)
             method, path, options = {
                 "recall": ("GET", "/recall", {"params": {"query": f"what happened with the {thing}?"}}),
@@ -145,10 +145,8 @@ def spread(seconds: list[float]) -> str:
 def main(options: argparse.Namespace) -> None:
     longest = videos.TRIGGER_SECONDS + 2
     times = [t for t in videos.trigger_times(1000) if t + longest < options.seconds]
-    frames, mix = (
-        jpegs(options.footage, times, options.seconds),
-        {} if options.idle else MIX | {"forget": options.forget},
-    )
+    frames = jpegs(options.footage, times, options.seconds)
+    mix = {name: share for name, share in (MIX | {"forget": options.forget}).items() if name not in options.without}
     with ExitStack() as stack:
         work = options.work or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         materials = Materials(work, options.footage, options.history, 0, 0, 0, Settings(), progress)
@@ -176,6 +174,6 @@ if __name__ == "__main__":
     parser.add_argument("--history", type=Path)
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--work", type=Path, help="keeps the ingested year, as for `egocue bench`")
-    parser.add_argument("--idle", action="store_true", help="the clients only listen")
+    parser.add_argument("--without", nargs="*", choices=MIX, default=[], help="requests that the clients leave out")
     parser.add_argument("--forget", action="store_true", help="one request in twenty erases something")
     main(parser.parse_args())

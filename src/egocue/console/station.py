@@ -67,6 +67,8 @@ class Station:
             self.watcher = stack.enter_context(Assistant(home, settings=settings, progress=progress))
             self.desk = stack.enter_context(Assistant(home, settings=settings))
             self._worker = stack.enter_context(ThreadPoolExecutor(1, "egocue-desk", _yield_the_cores))
+            if equipment.video:
+                self.watcher.memory.models.image_encoder.keep_tokenizer()
             self.watcher.speak_only_while(lambda: False)
             speak = (lambda hint: voice.say(hint.text, expects_answer=hint.is_question)) if voice else None
             self.live = stack.enter_context(

@@ -29,10 +29,10 @@ def backdrop_phrases() -> list[str]:
 class PhraseEncoder:
     """The text tower. It is large, so it is opened for a job and then dropped."""
 
-    def __init__(self, export: Path, pad: str, threads: int) -> None:
+    def __init__(self, export: Path, pad: str, threads: int, tokenizer: Tokenizer | None = None) -> None:
         self._table = np.load(export / "tokens.npy", mmap_mode="r")
         self._session = open_session(export / "text.onnx", threads)
-        self._tokenizer = Tokenizer.from_file(str(export / "tokenizer.json"))
+        self._tokenizer = tokenizer or _tokenizer_of(export)
         length = self._session.get_inputs()[0].shape[1]
         self._tokenizer.enable_truncation(length)
         self._tokenizer.enable_padding(length=length, pad_id=self._tokenizer.token_to_id(pad))
@@ -45,12 +45,17 @@ class PhraseEncoder:
         return np.concatenate(vectors).astype(np.float16).astype(np.float32)
 
 
+def _tokenizer_of(export: Path) -> Tokenizer:
+    return Tokenizer.from_file(str(export / "tokenizer.json"))
+
+
 class ImageEncoder:
     def __init__(self, export: Export, hardware: Hardware, load_tower: Callable[[], Tower]) -> None:
         self.fingerprint = export.fingerprint
         self._export, self._threads, self._load_tower = export, hardware.threads, load_tower
         self._tower: Tower | None = None
-        self._loading = threading.Lock()
+        self._tokenizer: Tokenizer | None = None
+        self._loading, self._phrasing = threading.Lock(), threading.Lock()
         self._backdrop: Vectors = np.load(export.folder / "backdrop.npy")
         self.backdrop = dict(zip(backdrop_phrases(), self._backdrop, strict=True))
 
@@ -69,9 +74,14 @@ class ImageEncoder:
         """What each phrase looks like."""
         looks = {phrase: self.backdrop[phrase] for phrase in phrases if phrase in self.backdrop}
         if novel := [phrase for phrase in phrases if phrase not in looks]:
-            tower = PhraseEncoder(self._export.folder, self._export.details["pad"], self._threads)
-            looks.update(zip(novel, tower.encode(novel, progress), strict=True))
+            with self._phrasing:  # Two at once would take twice the memory, and share the tokenizer.
+                tower = PhraseEncoder(self._export.folder, self._export.details["pad"], self._threads, self._tokenizer)
+                looks.update(zip(novel, tower.encode(novel, progress), strict=True))
         return looks
+
+    def keep_tokenizer(self) -> None:
+        """For a program that searches while it watches: loading it stops every thread for most of a second."""
+        self._tokenizer = self._tokenizer or _tokenizer_of(self._export.folder)
 
     def salience(self, views: Vectors, looks: Vectors) -> Vectors:
         """For each look, by how many standard deviations it beats the backdrop of everyday things in its best view.
