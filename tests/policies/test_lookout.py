@@ -18,11 +18,14 @@ class Kettle:
     def in_views(self, views, least):
         return {"note": Match(views.item(), "kettle", "kettle")} if views.item() >= least else {}
 
+    def in_text(self, text):
+        return {}
+
     def written_between(self, start, end):
         return []
 
 
-def first_sighting(saliences, rate, gap=None):
+def first_sighting(saliences, rate, gap=None, narration=None):
     lookout = Lookout()
     for number, salience in enumerate(saliences):
         t = number * (gap or 1 / rate)
@@ -30,6 +33,8 @@ def first_sighting(saliences, rate, gap=None):
         found = lookout.matches(Observation(views=np.array([[salience]]), interval=1 / rate), Kettle(), context)
         if found and found["note"].score >= 0.5:
             return round(t, 2)
+        if narration:
+            lookout.matches(Observation(narration), Kettle(), context)
     return None
 
 
@@ -42,6 +47,10 @@ def test_a_faint_thing_must_stay_for_a_second_at_any_rate(rate, seconds):
 def test_a_clear_thing_takes_two_frames(rate):
     assert first_sighting([CLEAR] * 10, rate) == round(1 / rate, 2)
     assert first_sighting([CLEAR, ABSENT] * 5, rate) is None
+
+
+def test_a_narration_between_two_frames_does_not_part_them():
+    assert first_sighting([CLEAR] * 10, 1, narration="pick up the milk") == 1
 
 
 def test_glimpses_of_a_faint_thing_do_not_add_up():

@@ -43,7 +43,8 @@ class Lookout:
         if observation.views is None:
             return found
         longest_gap = max(3.0, 2 * observation.interval, 2 / context.settings.perception.frames_per_second)
-        return _sightings(list(reversed(self._recent)), longest_gap)
+        # A narration between two frames does not part them.
+        return _sightings([each for each in reversed(self._recent) if each.observation.views is not None], longest_gap)
 
     def lingers(self, note_id: str, now: datetime) -> bool:
         """Whether a thing that is seen now has been in view since its note was made, or since `ignore`."""
