@@ -1,7 +1,9 @@
 import json
 import sqlite3
 import stat
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -147,6 +149,18 @@ def test_a_forget_that_was_cut_short_is_finished_at_the_next_opening(assistant, 
     assert files_with(home, "zanzibar")
     Store(home).close()
     assert not files_with(home, "zanzibar")
+
+
+def test_the_log_is_emptied_though_another_program_is_checkpointing(home):
+    def checkpoint():
+        with closing(sqlite3.connect(home / "egocue.db")) as other:
+            while not is_over.is_set():
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    is_over = threading.Event()
+    with closing(Store(home)) as store, ThreadPoolExecutor() as pool, ExitStack() as stack:
+        pool.submit(checkpoint), stack.callback(is_over.set)
+        assert all(store.scrub() for _ in range(20))
 
 
 def test_the_command_lists_first_and_never_takes_no_choice_for_everything(assistant, egocue):

@@ -150,6 +150,15 @@ class Database:
             self.rows("SELECT 1 FROM meta LIMIT 1")  # Without a read under way, each write would restart the copy.
             copy_pages(connection, path, progress)
 
+    def empty_log(self) -> bool:
+        """False if a reader holds on to it. SQLite waits for readers, but not for another program's checkpoint."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
+        return True
+
     def revision(self) -> tuple[int, int]:
         """It differs after any write, by this process or another."""
         with self.connected() as connection:

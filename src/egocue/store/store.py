@@ -73,9 +73,9 @@ class Store:
         except StoreError:
             # The erased rows are zeroed in the log. This takes that to the file, and gives the log's room back.
             with suppress(StoreError):
-                self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._db.empty_log()
             raise
-        if self._db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+        if not self._db.empty_log():
             return False
         self._db.rows("DELETE FROM meta WHERE name = ? AND value = ?", UNSCRUBBED, erasure)
         return True
