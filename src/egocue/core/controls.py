@@ -1,9 +1,13 @@
 """What the wearer may switch at any time. Unlike the settings, it reaches every program on the home at once."""
 
+from collections.abc import Mapping
 from datetime import time
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from egocue.core.errors import InputError
+from egocue.core.settings import first_fault
 
 Talkativeness = Literal["low", "normal", "high"]
 
@@ -18,6 +22,15 @@ class Controls(BaseModel):
     quiet_hours: QuietHours = ""
     talkativeness: Talkativeness = "normal"
     only_when_asked: bool = False
+
+    def changed(self, changes: Mapping[str, object]) -> "Controls":
+        if unknown := changes.keys() - Controls.model_fields.keys():
+            raise InputError(f"There is no control {min(unknown)!r}.")
+        try:
+            return Controls.model_validate({**self.model_dump(), **changes})
+        except ValidationError as error:
+            is_hours = error.errors()[0]["loc"] == ("quiet_hours",)
+            raise InputError("Give quiet hours as 22:00-07:00." if is_hours else first_fault(error)) from None
 
     def is_quiet_at(self, local: time) -> bool:
         """Hours that end when they start last all day."""

@@ -2,28 +2,24 @@
 
 import copy
 import functools
-import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from weakref import WeakSet
 
-from pydantic import ValidationError
-
 from egocue.core import limits
 from egocue.core.actions import Action
 from egocue.core.controls import Controls
-from egocue.core.decisions import QUESTION, Answer, Decision, Held, Hint, Reaction, Ruling, Understanding
-from egocue.core.errors import InputError, NotFoundError, StoreError
-from egocue.core.events import Busy, Event, Observation, Receipt, Report, Scene, Tick, Utterance
+from egocue.core.decisions import QUESTION, Answer, Decision, Held, Hint, Reaction, Understanding
+from egocue.core.errors import InputError
+from egocue.core.events import Event, Report
 from egocue.core.intents import Intent
-from egocue.core.journal import JournalRecord
-from egocue.core.memories import Entry, Fact, Image, Recollection, short_id
+from egocue.core.memories import Entry, Fact, Image, Recollection
 from egocue.core.progress import Progress, silent
-from egocue.core.settings import Settings, default_home, first_fault
+from egocue.core.settings import Settings, default_home
 from egocue.core.text_files import Record, clean_text
 from egocue.core.times import DateOrder, Time, parse_time, to_utc
 from egocue.memory_graph.cues import is_cue
@@ -39,11 +35,9 @@ from egocue.policies.filter import RuleFilter
 from egocue.policies.gate import LogGate
 from egocue.policies.intents.controller import Controller
 from egocue.policies.intents.describing import as_intent
-from egocue.policies.intents.replies import rulings_on
 from egocue.policies.learnt.gate import LearntGate
 from egocue.policies.protocols import Context, Filter, Gate, Retriever, Wording
 from egocue.policies.questions.answering import answer
-from egocue.policies.questions.asking import is_question
 from egocue.policies.restraint import tuned
 from egocue.policies.retriever import GraphRetriever
 from egocue.policies.understanding import understanding
@@ -56,6 +50,7 @@ from egocue.runtime.exporting import export_records
 from egocue.runtime.finding import Selection, span_of
 from egocue.runtime.holds import Holds
 from egocue.runtime.importing import read_history
+from egocue.runtime.intake import Intake
 from egocue.runtime.live.beacon import Beacon
 from egocue.runtime.live.session import Live
 from egocue.runtime.procedures import Procedures
@@ -67,13 +62,8 @@ from egocue.runtime.watching import Audience, Plan, Watch
 from egocue.store.backup import Backup, back_up
 from egocue.store.store import Store
 
-log = logging.getLogger(__name__)
-
 P = ParamSpec("P")
 T = TypeVar("T")
-
-STALE = timedelta(seconds=10)
-"""A caption that comes later than this after its frame is stored, but gives no hint."""
 
 
 def _in_turn(method: Callable[Concatenate["Assistant", P], T]) -> Callable[Concatenate["Assistant", P], T]:
@@ -160,6 +150,7 @@ class Assistant:
         self.troubles = Troubles()
         self._holds = None if overlay else Holds(self._store.held)
         self.beacon = Beacon(None if overlay else self.home)
+        self._intake = Intake(self._store, self._decider, self.procedures, self.troubles, self.beacon)
 
     def __enter__(self) -> Self:
         return self
@@ -178,54 +169,10 @@ class Assistant:
     @_in_turn
     def step(self, event: Event, now: Time, t: float = 0.0) -> Decision:
         """Takes one event and decides. Answer a hint with a `Receipt`. `t` is only recorded, as `Hint.t`."""
-        decision = self._take(event, self._context(now), t)
+        decision = self._intake.take(event, self._context(now), t)
         if self._holds:
             self._holds.note(decision)
         return decision
-
-    def _take(self, event: Event, context: Context, t: float) -> Decision:
-        match event:
-            case Observation() | Scene() if context.controls.paused:
-                return Decision(context.now, "capture is paused")
-            case Scene() if self.memory.writer.is_erased_since(self._utc(event.seen_at), context.now):
-                return Decision(context.now, "the time of this scene has been forgotten")
-            case Observation():
-                decision = self._decider.decide(event, context, t)
-                if event.text:
-                    self._remember(decision, event.text, context.now)
-                return decision
-            case Scene():
-                decision = Decision(context.now, "a scene was remembered")
-                if event.caption and context.now - self._utc(event.seen_at) <= STALE:
-                    decision = self._decider.decide(Observation(event.caption, event.views, event.image), context, t)
-                self._remember(decision, event.text, self._utc(event.seen_at), event)
-                return decision
-            case Utterance():
-                if answered := self._answer_if_asked(event.text, context):
-                    return self._decider.answer(answered, context, t)
-                understood, rulings = self._hear(event.text, context)
-                hint = self._decider.reply(understood, rulings, context, t)
-                return Decision(context.now, "the wearer spoke", hint, understood=understood, rulings=rulings)
-            case Report():
-                return self._decider.decide(Report(clean_text(event.text, "The report")), context, t)
-            case JournalRecord():
-                record = event.cleaned("The record")
-                try:
-                    self.procedures.record(record, context.now)
-                except InputError as error:  # Whether it has a place depends on what came before, and a run goes on.
-                    log.warning("Not written in the journal: %s (%s)", record.text, error)
-                return self._decider.decide(event, context, t)
-            case Busy():
-                self._decider.busy = event.busy
-                return self._decider.decide(event, context, t)
-            case Receipt():
-                self._settle(event, context)
-                return Decision(context.now, "a receipt was logged")
-            case Tick():
-                return self._decider.decide(event, context, t)
-        raise TypeError(
-            f"step takes an Observation, Scene, Utterance, Report, JournalRecord, Busy, Tick or Receipt, not {event!r}"
-        )
 
     def run(
         self,
@@ -266,9 +213,9 @@ class Assistant:
         """The wearer says something: a note, a request, a change of plan, that something has ended, or a question."""
         warn_if_foreign([("What you said", clean_text(text, "What you said"))])
         context = self._context(at)
-        if answered := self._answer_if_asked(text, context):
+        if answered := self._intake.answer_if_asked(text, context):
             return Understanding("", QUESTION, answered.text)
-        return self._hear(text, context)[0]
+        return self._intake.hear(text, context)[0]
 
     @_in_turn
     def ask(self, question: str, at: Time | None = None) -> Answer:
@@ -413,15 +360,8 @@ class Assistant:
     @_in_turn
     def control(self, /, **changes: object) -> Controls:
         """Changes those of the `Controls` that it is given, for every program on this home."""
-        if unknown := changes.keys() - Controls.model_fields.keys():
-            raise InputError(f"There is no control {min(unknown)!r}.")
-        try:
-            with self._store.transaction():
-                controls = Controls.model_validate(self._store.controls.model_dump() | changes)
-                self._store.set_controls(controls)
-        except ValidationError as error:
-            is_hours = error.errors()[0]["loc"] == ("quiet_hours",)
-            raise InputError("Give quiet hours as 22:00-07:00." if is_hours else first_fault(error)) from None
+        with self._store.transaction():
+            self._store.set_controls(controls := self._store.controls.changed(changes))
         return controls
 
     @property
@@ -489,55 +429,6 @@ class Assistant:
         if self.beacon.is_lit_by_another:
             self.memory.writer.add_looks(self.memory.graph.notes_of(entry_id))
         return understanding(entry, [], self._context(max(entry.time, self._utc(None))))
-
-    def _settle(self, receipt: Receipt, context: Context) -> None:
-        with self._store.transaction():
-            if (hint := self._store.hints.get(receipt.hint_id)) is None:
-                raise NotFoundError(f"There is no hint {receipt.hint_id!r}.")
-            self._store.hints.set_status(hint.id, "delivered" if receipt.delivered else "failed")
-            if receipt.delivered and hint.kind == "intent":
-                self._decider.controller.settle(hint, context)
-
-    def _remember(self, decision: Decision, text: str, time: datetime, scene: Scene | None = None) -> None:
-        """Comes after the decision, so that a scene never retrieves itself."""
-        entry = Entry.create(time, clean_text(text, "What was seen"), "seen")
-        scenes = {}
-        if scene:
-            encoder = self._models.image_encoder
-            scenes[entry.id] = encoder.fingerprint, encoder.worth_keeping(scene.views)
-        try:
-            self.memory.writer.add([entry], scenes, frames={entry.id: scene.image} if scene else None)
-        except StoreError as error:
-            if not decision.hint:
-                raise
-            self.troubles.warn(error)  # The hint is logged already, and must still be given.
-
-    def _answer_if_asked(self, text: str, context: Context) -> Answer | None:
-        text = clean_text(text, "What you said")
-        is_asked = len(text) <= limits.QUERY_CHARS and is_question(text, self._models)
-        return answer(text, self._store, context) if is_asked else None
-
-    def _hear(self, text: str, context: Context) -> tuple[Understanding, tuple[Ruling, ...]]:
-        entry = Entry.create(context.now, clean_text(text, "What you said"), "told")
-        if answered := self._decider.follower.answer(entry.text, context):
-            for record in answered[0]:
-                self.procedures.record(record, context.now)
-            return Understanding("", "answer", answered[1]), ()
-        if (twin := self.memory.entry(entry.id)) and twin.source == "seen":
-            entry = replace(entry, id=short_id("e", entry.id, entry.source))
-        if self.memory.entry(entry.id):
-            return understanding(entry, self.memory.clerk.heard_before(entry), context), ()
-        heard = self.memory.writer.add([entry], with_looks=self.beacon.is_lit_by_another).changes.heard
-        rulings = rulings_on(heard)
-        # Words that set a condition are not news that it is met.
-        if not any(item.statement.signs or item.act == "request" for item in heard if item.states or item.rivals):
-            rulings += self._decider.controller.notice(Utterance(entry.text), context)
-        understood = understanding(entry, heard, context)
-        if followed := self._decider.follower.hear(entry, understood, context):
-            understood = replace(
-                understood, summary=f"{understood.summary} {followed}" if understood.intents else followed
-            )
-        return understood, tuple(rulings)
 
     def _utc(self, time: Time | None) -> datetime:
         if isinstance(time, str):
