@@ -182,6 +182,9 @@ def test_reminders_the_procedure_and_the_controls_on_a_phone(visit, serve, assis
         press(page, "Export everything")
     assert DESCALE in [record.get("text") for record in read_lines(download.value.path().read_text())]
 
+    go_to(page, "Memory")
+    page.locator("#entries a").last.tap()
+    expect(page.get_by_label("Its words")).to_be_in_viewport()
     for name in ("Live", "Timeline", "Memory", "Reminders", "Controls"):
         go_to(page, name)
         page.wait_for_timeout(300)

@@ -2,7 +2,7 @@
 
 import { entryLink, svg } from "./dom.js";
 
-const [WIDTH, HEIGHT] = [440, 380];
+const [WIDTH, MARGIN] = [460, 32];
 const RINGS = [[0, 0], [85, 80], [165, 155]]; // Half the width and height of each.
 const LABEL_CHARS = 18;
 const PLAIN = ["mentions", "about"];
@@ -12,12 +12,15 @@ export function graph(entry, search) {
   const below = ({ kind, id }) => entry.links.filter((link) => link.near_kind === kind && link.near === id);
   const centre = { kind: "entry", id: entry.id, text: entry.text };
   const leaves = (node) => below(node).reduce((sum, link) => sum + leaves(link), 0) || 1;
-  const [lines, nodes] = [[], []];
+  const [lines, nodes, heights] = [[], [], []];
 
   /** Each node has a share of the circle that fits the leaves below it. */
   function place(node, depth, start, share, from) {
     const angle = 2 * Math.PI * (start + share / 2);
-    const [x, y] = [RINGS[depth][0] * Math.sin(angle), -RINGS[depth][1] * Math.cos(angle)];
+    // An entry needs room for its words, and for those on its edge.
+    const [across, up] = RINGS[depth && node.kind === "entry" && !below(node).length ? 2 : depth];
+    const [x, y] = [across * Math.sin(angle), -up * Math.cos(angle)];
+    heights.push(y);
     if (from) lines.push(...edge(node, from, { x, y }));
     nodes.push(dot(node, x, y, node === centre, search));
     for (const link of below(node)) {
@@ -28,7 +31,8 @@ export function graph(entry, search) {
   }
 
   place(centre, 0, 0.1, 1, null);
-  const viewBox = [-WIDTH / 2, -HEIGHT / 2, WIDTH, HEIGHT].join(" ");
+  const [top, bottom] = [Math.min(...heights) - MARGIN / 2, Math.max(...heights) + MARGIN];
+  const viewBox = [-WIDTH / 2, top, WIDTH, bottom - top].join(" ");
   return svg("svg", { class: "graph", viewBox, role: "group", "aria-label": "Linked things and entries" }, lines, nodes);
 }
 

@@ -17,7 +17,9 @@ let listings = 0;
 export async function open(id) {
   openId = id;
   await Promise.all([showEntry(), (!id || !$("#entries").children.length) && list()]);
-  if (id) $("#entry").focus();
+  if (!id) return;
+  $("#entry").focus({ preventScroll: true });
+  $("#entry").scrollIntoView();
 }
 
 export const reload = () => Promise.all([list(), showEntry()]);
