@@ -73,6 +73,7 @@ def test_a_missing_gpu_is_named():
 
 def test_an_exported_folder_needs_no_torch_no_hub_and_no_cache(egocue, home, tmp_path, monkeypatch):
     advice = egocue("models", "export", "my modèls").stdout
+    assert len({path.stat().st_mode for path in (tmp_path / "my modèls").rglob("*") if path.is_file()}) == 1
     home.mkdir()
     (home / "settings.toml").write_text(advice[advice.index("[models]") :], encoding="utf-8")
     clip = write_stills(tmp_path / "clip.mp4", ("chelsea", 2), ("coffee", 3))

@@ -98,6 +98,9 @@ def main() -> None:
     except EgocueError as error:
         tell_user(f"Error: {error}")
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        tell_user(f"Error: this needs the package {error.name}, which is not installed. An edge install leaves it out.")
+        sys.exit(1)
     except OSError as error:
         tell_user(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
         sys.exit(1)

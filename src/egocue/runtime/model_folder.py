@@ -22,7 +22,8 @@ def write_model_folder(folder: Path, settings: Settings, progress: Progress, *, 
     models = Models(settings.models)
     for [part] in in_batches(parts, 1, "Exporting models", progress):
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = shutil.copytree(models.export(part).folder, Path(scratch) / part)
+            # Without the cache's modes, some of which would keep a service's user out.
+            draft = shutil.copytree(models.export(part).folder, Path(scratch) / part, copy_function=shutil.copyfile)
             shutil.rmtree(folder / part, ignore_errors=True)
             draft.rename(folder / part)
     if voice:

@@ -52,7 +52,7 @@ def copy_models(settings: Settings, into: Path) -> None:
     if target.resolve() == recogniser.parent.resolve():
         return
     try:
-        shutil.copytree(recogniser, target / _RECOGNISER, dirs_exist_ok=True)
+        shutil.copytree(recogniser, target / _RECOGNISER, copy_function=shutil.copyfile, dirs_exist_ok=True)
         shutil.copyfile(speaker, target / _SPEAKER)
         shutil.copyfile(configuration_of(speaker), configuration_of(target / _SPEAKER))
     except OSError as error:
