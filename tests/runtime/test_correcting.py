@@ -32,6 +32,16 @@ def test_a_history_is_ingested_again_without_undoing_a_correction(assistant, ope
         assert (again.added, again.known, each.find("bureau")) == (1, 1, [])
 
 
+def test_an_earlier_export_brings_back_no_hint_with_the_old_words(assistant, tmp_path, home):
+    remember(assistant, tmp_path, "I'm allergic to strawberries, so I must avoid them.")
+    see(assistant, "chop the strawberries", "2026-04-01 09:00"), see(assistant, "wash strawberries", "2026-04-01 09:05")
+    assert assistant.log() and assistant.held_back()
+    export = write_lines(tmp_path / "export.jsonl", assistant.export())
+    assistant.correct("m1", "I'm allergic to walnuts, so I must avoid them.")
+    assistant.ingest(export, for_video=False)
+    assert not (assistant.log() or assistant.held_back() or files_with(home, "allergic to strawberr"))
+
+
 def test_a_cue_is_moved_silenced_or_made_and_an_export_keeps_that(assistant, open_assistant, tmp_path):
     remember(
         assistant, tmp_path, KETTLE, KETTLE, "I'm allergic to walnuts, so I must avoid them.", "Walked to the shop."

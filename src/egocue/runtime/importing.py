@@ -56,6 +56,7 @@ class History:
 def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: DateOrder | None) -> History:
     history, reworded = History(), store.entries.reworded()
     taken: set[tuple[datetime, str]] = set()
+    outdated: set[str] = set()
     for path in paths:
         records = [(place, record) for place, record in history_records(path) if record.get("derived") is not True]
         if not records:
@@ -93,6 +94,8 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             namesake = history.entries.get(entry.id) or store.entries.get(entry.id)
             # The file may still have the words that the wearer has corrected since.
             is_corrected = entry.id in reworded and namesake is not None and namesake.time == entry.time
+            if is_corrected and namesake and namesake.text != entry.text:
+                outdated.add(entry.id)
             if unnamed_twin or is_corrected or _is_known(entry, namesake, place):
                 history.known += 1
                 continue
@@ -107,6 +110,10 @@ def read_history(paths: Sequence[Path], store: Store, zone: tzinfo, date_order: 
             elif record.get("scene"):
                 history.scenes[entry.id] = _scene(record["scene"], place)
         warn_if_foreign(written)
+
+    # Hints quote their evidence, so they would bring the old words back.
+    history.hints = [hint for hint in history.hints if outdated.isdisjoint(hint.evidence)]
+    history.held = [held for held in history.held if outdated.isdisjoint(held.evidence)]
 
     # An entry that was cut out of an export takes its intents with it.
     def is_there(entry_id: str | None) -> bool:
