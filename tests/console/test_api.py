@@ -120,18 +120,30 @@ def test_forgetting_is_shown_first_and_leaves_no_word_while_the_server_runs(api,
     ("method", "path", "body", "status", "cause"),
     [
         ("POST", "/forget", {"confirm": True}, 422, "Say what to forget"),
-        ("POST", "/forget", {"search": " ", "confirm": True}, 422, "search"),
+        ("POST", "/forget", {"search": " ", "confirm": True}, 422, "search: It is blank"),
         ("POST", "/forget", {"ids": ["nope"], "confirm": True}, 404, "nothing was erased"),
         ("POST", "/receipts", {"hint_id": "nope"}, 404, "no hint"),
         ("POST", "/tell", {"text": "hello", "at": "soon"}, 422, "cannot read 'soon'"),
         ("POST", "/narrations", {"text": "x" * (limits.ENTRY_CHARS + 1)}, 422, "20000"),
         ("POST", "/frames", {}, 409, "--no-video"),
-        ("PATCH", "/controls", {"quiet_hours": "25:00-07:00"}, 422, "quiet_hours"),
+        ("PATCH", "/controls", {"quiet_hours": "25:00-07:00"}, 422, 'quiet_hours: Give them as "22:00-07:00"'),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(api, method, path, body, status, cause):
     response = api.request(method, f"/api{path}", json=body)
     assert response.status_code == status and cause in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "cause"),
+    [
+        ('{"text": "hello"}', "application/x-www-form-urlencoded", "Content-Type: application/json"),
+        ("{text}", "application/json", "not valid JSON, at character 2"),
+    ],
+)
+def test_a_body_that_is_not_json_is_named_as_such(api, body, kind, cause):
+    response = api.post("/api/tell", content=body, headers={"Content-Type": kind})
+    assert response.status_code == 422 and cause in response.json()["detail"]
 
 
 def test_frames_give_a_hint_and_a_pause_refuses_all_that_is_captured(serve, assistant):

@@ -168,7 +168,8 @@ def test_the_command_lists_first_and_never_takes_no_choice_for_everything(assist
     assert "Say what to forget" in egocue("forget", "--yes", ok=False).stderr
     assert "empty" in egocue("forget", "--search", "", "--yes", ok=False).stderr
     listed = egocue("forget", "--when", "the last ten minutes", ok=False).stderr
-    assert "doubloons" in listed and "erase 1 entry (" in listed and len(assistant.find()) == 2
+    assert "doubloons" in listed and "erase 1 entry and the hints of that time (" in listed
+    assert "nothing to erase" in egocue("forget", "--search", "parrot", ok=False).stderr and len(assistant.find()) == 2
     assert egocue("forget", "--when", "the last ten minutes", "--yes").stdout == "Erased 1 entry.\n"
     assert json.loads(egocue("forget", "--search", "kettles", "--yes", "--json").stdout) == {"erased": 1}
     with pytest.raises(EgocueError, match="ends before it starts"):

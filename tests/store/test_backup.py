@@ -58,7 +58,7 @@ def test_a_place_inside_the_home_or_in_use_is_refused(lived_in, assistant, tmp_p
         with pytest.raises(EgocueError, match="inside the home"):
             assistant.backup(place)
     for place in (tmp_path / "used", tmp_path / "used" / "file", tmp_path):
-        with pytest.raises(EgocueError, match="in use"):
+        with pytest.raises(EgocueError, match="already holds something"):
             assistant.backup(place)
     with pytest.raises(EgocueError, match="nothing to back up"):
         back_up(tmp_path / "nowhere", tmp_path / "backup")

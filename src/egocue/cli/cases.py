@@ -24,7 +24,7 @@ def build(
     video: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this video. May be repeated.")] = None,
     narrations: Annotated[bool, typer.Option("--narrations", help="Use narrations, even if there are videos.")] = False,
     bank: Annotated[Path | None, typer.Option(metavar="PATH", help="Scenarios of your own: a file or folder.")] = None,
-    wearers: Annotated[int, typer.Option(min=1, max=1000, metavar="N")] = 4,
+    wearers: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Each has a history and cases.")] = 4,
     scenarios: Annotated[int, typer.Option(min=1, metavar="N", help="The most for each wearer.")] = 30,
     entries: Annotated[int, typer.Option(min=0, max=1_000_000, metavar="N", help="In each history.")] = 19_500,
     quiet_hours: Annotated[

@@ -30,11 +30,14 @@ def forget(
             entries = assistant.selected(selection)
             for entry in entries[-LISTED:]:
                 tell_user(entry_line(entry, zone))
-            older = f", of which these are the newest {LISTED}" if len(entries) > LISTED else ""
+            older = f" (these are the newest {LISTED})" if len(entries) > LISTED else ""
             span = selection.span if when and selection.span else ()
             during = f" ({' to '.join(clock(end, zone) for end in span)})" if span else ""
+            if not entries and selection.words is not None:
+                raise InputError(f"No entry{during} has all of those words, so there is nothing to erase.")
+            hints = " and the hints of that time" if selection.span and selection.words is None else ""
             raise InputError(
-                f"This would erase {count(len(entries), 'entry', 'entries')}{during}{older}. "
+                f"This would erase {count(len(entries), 'entry', 'entries')}{older}{hints}{during}. "
                 "Forgetting cannot be undone; add --yes to go ahead."
             )
         erased = assistant.forget_selected(selection)

@@ -2,7 +2,7 @@ from egocue.cli.common import SettingsFile, open_assistant
 
 
 def mcp(settings: SettingsFile = None) -> None:
-    """Offer recall, tell and intents to an MCP client, over standard input and output."""
+    """Offer recall, ask, tell and intents to an MCP client, over standard input and output."""
     from egocue.console.mcp_tools import mcp_server
 
     with open_assistant(settings) as assistant:

@@ -17,7 +17,9 @@ def serve(
     names: Annotated[
         list[str] | None, typer.Option("--name", metavar="HOST", help="A further name by which it may be reached.")
     ] = None,
-    tls: Annotated[bool | None, typer.Option("--tls/--no-tls", help="Default: on, except on loopback.")] = None,
+    tls: Annotated[
+        bool | None, typer.Option("--tls/--no-tls", help="Default: on, except on loopback with no certificate.")
+    ] = None,
     certificate: Annotated[str | None, typer.Option(metavar="FILE", help="PEM. Default: a self-signed one.")] = None,
     key: Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's key, if apart.")] = None,
     new_token: Annotated[bool, typer.Option("--new-token", help="Shut out all who have the old token.")] = False,

@@ -76,8 +76,20 @@ async def _name_the_methods(request: Request, error: Exception) -> JSONResponse:
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        fault = error.errors()[0]
-        status, detail = 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+        status, detail = 422, _cause(error)
     else:
         status, detail = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400), str(error)
     return JSONResponse({"detail": printable(detail)}, status, {"Retry-After": "1"} if status == 429 else None)
+
+
+def _cause(error: RequestValidationError) -> str:
+    fault = error.errors()[0]
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON, at character {fault['loc'][-1] + 1}."
+    if isinstance(fault["input"], bytes):
+        return "Send the body as JSON, with the header Content-Type: application/json."
+    cause = fault["msg"]
+    if fault["type"] == "string_pattern_mismatch":
+        is_hours = fault["loc"][-1] == "quiet_hours"
+        cause = 'Give them as "22:00-07:00", or "" for none' if is_hours else "It is blank"
+    return f"{'.'.join(map(str, fault['loc']))}: {cause}"

@@ -65,6 +65,7 @@ class Server:
             timeout_graceful_shutdown=_CLOSING_SECONDS,
         )
         logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+        logging.getLogger("uvicorn.error").addFilter(_is_news)
         _Uvicorn(config, station).run([self._socket])
         station.live.check()
 
@@ -106,6 +107,11 @@ class _Uvicorn(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._station.is_closing.set()  # Or the streams of events would never end.
         await super().shutdown(sockets)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """An idle client need not answer the closing of TLS, and no request is lost by giving up on it."""
+    return not record.getMessage().startswith("Cancel 0 running task")
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -171,6 +171,11 @@ class ConsoleSettings(_Section):
     key: str | None = None
     requests_per_second: float = Field(default=200.0, gt=0, le=100_000)
 
+    @field_validator("source", mode="before")
+    @classmethod
+    def _camera_by_number(cls, source: object) -> object:
+        return str(source) if type(source) is int else source
+
 
 class StageSettings(_Section):
     """Replacements for the stages, each as `module:Class`."""
@@ -275,7 +280,8 @@ class Settings(_Section):
 def first_fault(error: ValidationError) -> str:
     """A validation error as one line that names the field."""
     fault = error.errors()[0]
-    cause = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+    plainer = {"extra_forbidden": "no such setting", "tuple_type": "give a list, in square brackets"}
+    cause = plainer.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     return f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause
 
 

@@ -61,7 +61,7 @@ def _checked(given: Path, home: Path) -> Path:
     if any(place.exists() and place.samefile(home) for place in (folder, *folder.parents)):
         raise InputError(f"{given}: is inside the home, where `forget` could not reach the copy. Give another place.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{given}: is in use. Give a folder that is new or empty.")
+        raise InputError(f"{given}: already holds something. Give a folder that is new or empty.")
     if os.path.ismount(folder) or (folder.exists() and folder.samefile(".")):
         raise InputError(f"{given}: is a disk's top folder or the current one. Give a new folder inside it.")
     return folder
