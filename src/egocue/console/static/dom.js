@@ -49,6 +49,7 @@ export function setText(selector, text) {
 
 /** Items that have not changed keep their nodes, and with them the focus and what has been typed. */
 export function showList(list, items, make) {
+  list.dataset.loaded = "";
   const focused = list.contains(document.activeElement) && document.activeElement.dataset.key;
   const known = new Map([...list.children].map((node) => [node.shows, node]));
   const nodes = items.map((item) => {
