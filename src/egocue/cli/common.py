@@ -22,6 +22,7 @@ Policy = Annotated[
     str | None,
     typer.Option("--policy", metavar="POLICY", help='A file from `egocue train`, or "rules" for the untrained gate.'),
 ]
+Microphone = Annotated[bool, typer.Option("--microphone", help="Take requests from a microphone.")]
 Program = Annotated[
     str | None,
     typer.Option("--program", metavar="FILE", help="A memory program, such as a node's from `egocue evolve`."),

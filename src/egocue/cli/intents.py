@@ -45,7 +45,7 @@ def show_one(intent_id: Id, as_json: Json = False, settings: SettingsFile = None
     with open_assistant(settings) as assistant:
         state, zone = assistant.memory.book.named(intent_id), assistant.zone
         intent = next(intent for intent in assistant.intents() if intent.id == intent_id)
-        entries = list(filter(None, map(assistant.memory.entry, intent.evidence)))
+        entries = assistant.browse.entries(intent.evidence)
         hints = [hint for hint in assistant.log() if hint.memory == state.request.id]
     if as_json:
         cited = {"entries": [as_record(entry, zone) for entry in entries], "hints": [hint.id for hint in hints]}

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from egocue.cli.common import Json, Policy, SettingsFile, open_assistant, time_option
+from egocue.cli.common import Json, Microphone, Policy, SettingsFile, open_assistant, time_option
 from egocue.cli.terminal import count, progress, tell_user
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def run(
         Path | None, typer.Option(metavar="FILE.mp4", help="Write the video with cues and hints drawn on it.")
     ] = None,
     listen: Annotated[bool, typer.Option("--listen", help="Take requests from the source's audio track.")] = False,
-    microphone: Annotated[bool, typer.Option("--microphone", help="Take requests from a microphone.")] = False,
+    microphone: Microphone = False,
     speak: Annotated[bool, typer.Option("--speak", help="Say hints aloud.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Also say what was held back, and why.")] = False,
     policy: Policy = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from egocue.cli.common import Json, Policy, SettingsFile, load_settings
+from egocue.cli.common import Json, Microphone, Policy, SettingsFile, load_settings
 from egocue.cli.terminal import progress, show, show_record, tell_user
 
 
@@ -24,7 +24,7 @@ def serve(
     key: Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's key, if apart.")] = None,
     new_token: Annotated[bool, typer.Option("--new-token", help="Shut out all who have the old token.")] = False,
     video: Annotated[bool, typer.Option("--video/--no-video", help="Without, no image model is loaded.")] = True,
-    microphone: Annotated[bool, typer.Option("--microphone", help="Take requests from a microphone.")] = False,
+    microphone: Microphone = False,
     speak: Annotated[bool, typer.Option("--speak", help="Also say hints on this machine's loudspeaker.")] = False,
     policy: Policy = None,
     as_json: Json = False,

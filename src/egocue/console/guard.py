@@ -35,13 +35,13 @@ class Allowance:
     """A token bucket for each client."""
 
     def __init__(self, per_second: float) -> None:
-        self._rate, self._most = per_second, max(1.0, BURST_SECONDS * per_second)
+        self.rate, self._most = per_second, max(1.0, BURST_SECONDS * per_second)
         self._left: dict[str, tuple[float, float]] = {}
 
     def spend(self, client: str) -> bool:
         now = time.monotonic()
         left, then = self._left.pop(client, (self._most, now))
-        left = min(self._most, left + self._rate * (now - then))
+        left = min(self._most, left + self.rate * (now - then))
         self._left[client] = left - (left >= 1), now
         if len(self._left) > _REMEMBERED_CLIENTS:
             del self._left[next(iter(self._left))]
@@ -54,7 +54,6 @@ class Guard:
     def __init__(self, app: ASGIApp, token: str, names: Collection[str], requests_per_second: float) -> None:
         self._app, self._token = app, token.encode()
         self._names = {name.lower() for name in (*LOOPBACK_NAMES, *names)}
-        self._rate = requests_per_second
         self._clients, self._strangers = Allowance(requests_per_second), Allowance(STRANGERS_PER_SECOND)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -94,9 +93,9 @@ class Guard:
             raise HTTPException(403, "Pages from other origins may not use this server.")
         scheme, _, token = headers.get("authorization", "").partition(" ")
         is_known = scheme.lower() == "bearer" and secrets.compare_digest(token.strip().encode(), self._token)
-        if not (self._clients if is_known else self._strangers).spend((scope.get("client") or ("",))[0]):
-            rate = self._rate if is_known else STRANGERS_PER_SECOND
-            raise HTTPException(429, f"Over the limit of {rate:g} requests a second.", {"Retry-After": "1"})
+        allowance = self._clients if is_known else self._strangers
+        if not allowance.spend((scope.get("client") or ("",))[0]):
+            raise HTTPException(429, f"Over the limit of {allowance.rate:g} requests a second.", {"Retry-After": "1"})
         if not (is_known or scope["path"] in ("/", "/docs", "/openapi.json") or scope["path"].startswith("/static/")):
             cause = "Send the token that `egocue serve` printed, as the header Authorization: Bearer TOKEN."
             raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})

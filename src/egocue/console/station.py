@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +17,7 @@ from egocue.core.errors import EgocueError, InputError, PausedError
 from egocue.core.events import Event, Tick
 from egocue.core.progress import Progress
 from egocue.core.settings import Settings
+from egocue.models.sessions import yield_the_cores
 from egocue.perception.pictures import Picture
 from egocue.runtime.assistant import Assistant
 from egocue.runtime.live.outbox import Mailbox
@@ -35,7 +34,6 @@ WAITING_REQUESTS = 128
 VIEW_SECONDS = 5.0
 """A picture that is older is no longer the live view."""
 _FOLLOW_SECONDS = 0.1
-_NICENESS = 10
 
 
 class OverloadError(EgocueError):
@@ -66,7 +64,7 @@ class Station:
             self.senses = Senses(equipment.source, self._see, voice, False, settings.perception.stall_seconds)
             self.watcher = stack.enter_context(Assistant(home, settings=settings, progress=progress))
             self.desk = stack.enter_context(Assistant(home, settings=settings))
-            self._worker = stack.enter_context(ThreadPoolExecutor(1, "egocue-desk", _yield_the_cores))
+            self._worker = stack.enter_context(ThreadPoolExecutor(1, "egocue-desk", yield_the_cores))
             if equipment.video:
                 self.watcher.memory.models.image_encoder.keep_tokenizer()
             self.watcher.speak_only_while(lambda: False)
@@ -165,10 +163,3 @@ class Station:
             if (fault := self.senses.fault) is not told and fault:
                 log.warning("%s. Pause and resume to try it again.", str(fault).rstrip("."))
             told = fault
-
-
-def _yield_the_cores() -> None:
-    """On Linux it holds for this thread alone, and for those that the models start when it loads them."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.nice(_NICENESS)

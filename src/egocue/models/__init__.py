@@ -4,5 +4,4 @@ import os
 
 # ONNX Runtime reports to Microsoft as it loads, before its API can stop it. Piper and Whisper load it too.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-# The command line sets this too, but a program that imports egocue downloads models as well.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

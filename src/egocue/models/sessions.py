@@ -1,10 +1,14 @@
-"""Opens a model on ONNX Runtime."""
+"""Opens a model on ONNX Runtime, and shares out the cores."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from egocue.core.errors import ModelError
+
+NICENESS = 10
 
 
 def open_session(model: Path | bytes, threads: int, device: str = "cpu") -> Any:
@@ -25,6 +29,13 @@ def open_session(model: Path | bytes, threads: int, device: str = "cpu") -> Any:
     except Exception as error:  # ONNX Runtime's errors share no base class.
         name = model if isinstance(model, Path) else "The model"
         raise ModelError(f"{name} is damaged; delete its folder to have it made again ({error})") from None
+
+
+def yield_the_cores() -> None:
+    """On Linux it holds for this thread alone, and for those that a model starts when this one loads it."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(NICENESS)
 
 
 def available_cores() -> int:

@@ -1,20 +1,17 @@
 """Captions some of a source's scenes: at once, or on a thread of their own so that none delays a hint."""
 
 import logging
-import os
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
 
 from egocue.core.events import Scene
 from egocue.core.memories import Image
+from egocue.models.sessions import yield_the_cores
 
 log = logging.getLogger(__name__)
 
-NICENESS = 10
 CLOSING_SECONDS = 10.0
 
 
@@ -79,10 +76,7 @@ class BackgroundCaptions(Captions):
         return []
 
     def _serve(self) -> None:
-        # On Linux this yields the cores for this thread alone, and for those that the model starts when it loads.
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.nice(NICENESS)
+        yield_the_cores()
         is_failing = False
         while scene := self._work.get():
             try:

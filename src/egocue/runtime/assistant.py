@@ -85,7 +85,7 @@ class Ingested:
     requests: int
 
 
-class Revision(NamedTuple):
+class StoreRevision(NamedTuple):
     """Marks that change when this assistant writes, when another does, and when any erases."""
 
     own: int
@@ -366,8 +366,8 @@ class Assistant:
 
     @property
     @_in_turn
-    def revision(self) -> Revision:
-        return Revision(*self._store.revision(), self._store.meta("erasure") or "")
+    def revision(self) -> StoreRevision:
+        return StoreRevision(*self._store.revision(), self._store.meta("erasure") or "")
 
     def speak_only_while(self, is_heard: Callable[[], bool]) -> None:
         self._decider.is_heard = is_heard

@@ -36,16 +36,16 @@ class Browser:
     def timeline(self, limit: int, before: datetime | None, *, with_held: bool) -> list[Hint | Held]:
         """Newest first. It runs over the limit rather than part those of one moment, which the next page would lose."""
         with self._turn:
-            hints, held = self._store.hints.latest(2 * limit + 100, before), self._store.held.latest(before=before)
-        found: list[Hint | Held] = [*hints, *(held if with_held else ())]
+            hints = self._store.hints.latest(2 * limit + 100, before)
+            held = self._store.held.latest(before) if with_held else []
+        found: list[Hint | Held] = [*hints, *held]
         found.sort(key=lambda item: item.time, reverse=True)
-        return [item for item in found if item.time >= found[:limit][-1].time]
+        page = found[:limit]
+        return page + [item for item in found[limit:] if item.time == page[-1].time]
 
     def hint(self, hint_id: str) -> Hint:
         with self._turn:
-            if (hint := self._store.hints.get(hint_id)) is None:
-                raise NotFoundError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
-        return hint
+            return self._store.hints.named(hint_id)
 
     def entry(self, entry_id: str) -> Entry:
         if not (found := self.entries((entry_id,))):

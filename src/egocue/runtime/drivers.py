@@ -63,7 +63,7 @@ def with_ticks(moments: Iterator[Moment], duration: float | None) -> Iterator[Mo
         yield from (moment_of(t, Tick()) for t in range(second, math.floor(duration) + 1))
 
 
-def wall_clock(timeline: Timeline, duration: float | None, news: Callable[[], object] = tuple) -> Iterator[Moment]:
+def wall_clock(timeline: Timeline, duration: float | None, news: Callable[[], object]) -> Iterator[Moment]:
     """A tick each second, and whenever `news` gives something else than before."""
     last = None
     while (t := math.floor(timeline.t())) <= (math.inf if duration is None else duration):

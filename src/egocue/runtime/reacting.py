@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import get_args
 
 from egocue.core.decisions import QUESTION, Feedback, Hint, Reaction
-from egocue.core.errors import InputError, NotFoundError
+from egocue.core.errors import InputError
 from egocue.core.times import local_iso
 from egocue.memory_graph.intents.state import IntentState
 from egocue.policies.feedback import NOT_NOW
@@ -15,8 +15,7 @@ def react(hint_id: str, reaction: Reaction, context: Context) -> str:
     """Returns what will come of it, in words for the wearer."""
     if reaction not in get_args(Reaction):
         raise InputError(f"Feedback is one of {', '.join(get_args(Reaction))}, not {reaction!r}.")
-    if (hint := context.log.get(hint_id)) is None:
-        raise NotFoundError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
+    hint = context.log.named(hint_id)
     state = context.memory.book.as_of(None).get(hint.memory)
     if hint.memory == QUESTION or (hint.is_question and hint.kind == "intent" and state is None):
         raise InputError(f"{hint_id} is a reply to something that you said; feedback is for hints and reminders.")

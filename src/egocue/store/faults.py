@@ -14,11 +14,6 @@ from egocue.store.failures import DamagedError
 from egocue.store.procedures import Versions, step_words
 from egocue.store.tables import COPIED, senseless_rows
 
-_TEXTS = {
-    "entry_words": "SELECT key, text FROM entries",
-    "key_words": "SELECT key, text FROM keys WHERE kind = 'words'",
-    "step_words": "SELECT rowid, text FROM step_words",
-}
 _PERIOD = "CAST(time AS INTEGER) >> 19"
 _TOTALS = {
     "tallies": (
@@ -41,7 +36,7 @@ def find_faults(db: Database, progress: Progress) -> list[str]:
         "its list of tables": partial(_schema, db),
         "its references": partial(_references, db),
         **{f"the table {table}": partial(_rows, db, table) for table in COPIED},
-        **{f"the text index {index}": partial(_words, db, index) for index in _TEXTS},
+        **{f"the text index {index}": partial(_words, db, index) for index in glance.COVERED},
         "the words of procedures": partial(_steps, db),
         **{f"the {table}": partial(_totals, db, table) for table in _TOTALS},
         **{f"the vectors of {table}": partial(_vectors, db, table) for table in _VECTORS},
@@ -93,7 +88,8 @@ def _words(db: Database, index: str) -> Iterator[str]:
         try:
             for name, module in made.items():
                 db.rows(f"CREATE VIRTUAL TABLE temp.{name} USING {module}")
-            db.rows(f"INSERT INTO temp.fresh (rowid, text) {_TEXTS[index]}")
+            table, condition = glance.COVERED[index]
+            db.rows(f"INSERT INTO temp.fresh (rowid, text) SELECT rowid, text FROM {table} WHERE {condition}")
             differs = _differ(db, "SELECT * FROM temp.fresh_terms", "SELECT * FROM temp.stored_terms")
             # A search does not read the words in order, but seeks each.
             sought = "SELECT doc FROM temp.stored_terms WHERE term = own.term"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from egocue.store.database import Database, Row
 from egocue.store.failures import DamagedError
 
-_COVERED = {
+COVERED = {
     "entry_words": ("entries", "TRUE"),
     "key_words": ("keys", "kind = 'words'"),
     "step_words": ("step_words", "TRUE"),
@@ -55,7 +55,7 @@ def at_entries(db: Database) -> Glance:
 
 
 def at_words(db: Database, index: str) -> Glance:
-    table, condition = _COVERED[index]
+    table, condition = COVERED[index]
 
     def is_sound() -> bool:
         found = f"SELECT 1 FROM {index} WHERE {index} MATCH ? AND rowid = ?"

@@ -28,10 +28,10 @@ class HeldLog:
             )
             self._db.rows("DELETE FROM held WHERE rowid <= (SELECT max(rowid) FROM held) - ?", KEPT)
 
-    def latest(self, limit: int = KEPT, before: datetime | None = None) -> list[Held]:
+    def latest(self, before: datetime | None = None) -> list[Held]:
         """Newest first."""
         sql = "SELECT * FROM held WHERE time < ? ORDER BY time DESC, id LIMIT ?"
-        return list(map(held_of, self._db.rows(sql, seconds(before), limit)))
+        return list(map(held_of, self._db.rows(sql, seconds(before), KEPT)))
 
     def erase(self, ids: Sequence[str]) -> None:
         self._db.write_many("DELETE FROM held WHERE id = ?", ((key,) for key in ids))

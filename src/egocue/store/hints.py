@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from egocue.core.decisions import Feedback, Hint, HintStatus, Situation
+from egocue.core.errors import NotFoundError
 from egocue.store.columns import moment, seconds
 from egocue.store.database import Database, Row
 from egocue.store.failures import decoder
@@ -31,6 +32,11 @@ class HintLog:
 
     def get(self, hint_id: str) -> Hint | None:
         return next(iter(self._select("WHERE id = ?", hint_id)), None)
+
+    def named(self, hint_id: str) -> Hint:
+        if (hint := self.get(hint_id)) is None:
+            raise NotFoundError(f"There is no hint {hint_id!r}; `egocue log` lists them.")
+        return hint
 
     def about(self, memory: str) -> list[Hint]:
         """The hints that came from the note with this id."""

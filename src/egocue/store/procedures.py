@@ -57,8 +57,8 @@ class Versions:
         """A task that has lost its last version loses its journal too."""
         for task in tasks:
             self.index(task)
-            for version in self.of(task):
-                checks = tuple(_without_lost_words(check, self.of(task)) for check in version.checks)
+            for version in (left := self.of(task)):
+                checks = tuple(_without_lost_words(check, left) for check in version.checks)
                 body = VERSION.dump_json(replace(version, checks=checks)).decode()
                 self._db.rows("UPDATE versions SET body = ? WHERE entry = ?", body, version.entry)
             self._db.rows("DELETE FROM journal WHERE task = ?1 AND ?1 NOT IN (SELECT task FROM versions)", task)
