@@ -1,7 +1,6 @@
 """Which program a memory runs: the one that the settings name, the last promoted in its home, or the shipped one."""
 
 import logging
-import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +14,7 @@ from egocue.core.settings import first_fault
 from egocue.core.text_files import read_text
 from egocue.memory_graph.program import shipped
 from egocue.memory_graph.program.source import construction_of, shipped_source
+from egocue.store.privacy import write_private
 
 log = logging.getLogger(__name__)
 
@@ -78,13 +78,7 @@ def promotions(home: Path) -> list[Promotion]:
 
 
 def save_promotions(home: Path, versions: Sequence[Promotion]) -> None:
-    draft = home / f"{PROMOTED_FILE}.part"
-    draft.touch(mode=0o600)
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(_Promotions(versions=list(versions)).model_dump_json(indent=2))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(home / PROMOTED_FILE)
+    write_private(home / PROMOTED_FILE, _Promotions(versions=list(versions)).model_dump_json(indent=2).encode())
 
 
 def open_program(source: str | None, *, trusted: bool = False) -> Program:
